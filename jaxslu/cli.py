@@ -1,0 +1,71 @@
+"""What every command shares: its own flags, `--help`, and errors as one message."""
+
+import logging
+import os
+import sys
+from collections.abc import Callable, Sequence
+from typing import NoReturn
+
+from absl import flags
+
+from jaxslu.errors import UserError
+
+
+class Command:
+    """A command line. Its flags are private, so commands can be imported side by side.
+
+    Define flags with `flags.DEFINE_...(..., flag_values=command.flags)`.
+    """
+
+    def __init__(self, usage: str | None) -> None:
+        self.usage = (usage or "").strip()
+        self.flags = flags.FlagValues()
+        self.flags.set_gnu_getopt(True)
+
+    def run(self, main: Callable[[list[str]], None], argv: Sequence[str] | None = None) -> None:
+        """Parses `argv` and calls `main` with the arguments that are not flags."""
+        args = list(sys.argv[1:] if argv is None else argv)
+        if {"-h", "--help"} & set(args):
+            print(self._help())
+            return
+        _log_to_stderr()
+        try:
+            self.flags.unparse_flags()
+            main(self.flags(["jaxslu", *args])[1:])
+            sys.stdout.flush()
+        except BrokenPipeError:
+            # Python flushes again on exit, which would complain about the same pipe.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        except flags.Error as error:
+            _fail(f"{error} (see --help)", status=2)
+        except (UserError, OSError) as error:
+            _fail(str(error), status=1)
+        except KeyboardInterrupt:
+            _fail("interrupted", status=130)
+
+    def _help(self) -> str:
+        lines = [self.usage, "", "Flags:"]
+        for name in self.flags:
+            flag = self.flags[name]
+            default = f" (default: {flag.default_as_str})" if flag.default else ""
+            text = flags.text_wrap(flag.help + default, length=96, indent=" " * 6)
+            lines += [f"  --{name}", text]
+        return "\n".join(lines)
+
+
+def refuse_arguments(arguments: Sequence[str]) -> None:
+    """For commands that take only flags: a stray word is usually a flag's lost value."""
+    if arguments:
+        raise UserError(f"unexpected argument {arguments[0]!r}; write flags as --name=value")
+
+
+def _log_to_stderr() -> None:
+    logger = logging.getLogger("jaxslu")
+    logger.handlers = [logging.StreamHandler(sys.stderr)]
+    logger.setLevel(logging.INFO)
+    logger.propagate = False
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    print(f"error: {message}", file=sys.stderr)
+    sys.exit(status)
