@@ -1,0 +1,168 @@
+"""The rules that turn folded text into spoken words.
+
+At each position the first rule that matches is read; what no rule matches is punctuation.
+Saved models depend on the result: raise `VERSION` with any change to it, here or in
+`characters` and `numerals`.
+"""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterator
+from functools import cache
+from typing import Any
+
+from jaxslu.text import numerals
+
+VERSION = 1
+UNKNOWN = "<unk>"
+
+_MONTHS = {
+    name: month
+    for month in (
+        *("january", "february", "march", "april", "may", "june", "july", "august"),
+        *("september", "october", "november", "december"),
+    )
+    for name in (month, month[:3])
+} | {"sept": "september"}
+_SYMBOLS = {"&": "and", "%": "percent", "+": "plus", "@": "at", "=": "equals", "°": "degrees"} | {
+    sign: names[1] for sign, names in numerals.CURRENCIES.items()
+}
+_RESPELLINGS = {"ok": "okay", "mr": "mister", "vs": "versus"}
+# Contractions typed without their apostrophe, unless that makes another word (`its`, `well`).
+_CONTRACTIONS = {
+    written.replace("'", ""): written.index("'")
+    for written in (
+        *("i'm", "i've", "you're", "you've", "they're", "what's", "that's", "where's", "there's"),
+        *("who's", "how's", "don't", "doesn't", "didn't", "can't", "couldn't", "won't", "isn't"),
+        *("wouldn't", "shouldn't", "aren't", "wasn't", "haven't", "hasn't", "o'clock"),
+    )
+}
+_ACCENTS = dict.fromkeys(range(0x300, 0x370)) | str.maketrans(
+    {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "ß": "ss"}
+)
+
+_UNSPACED = r"[[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{Line_Break=SA}]&&[\p{L}\p{Nl}]--ʼ]"
+_LETTER = rf"[[\p{{L}}\p{{Nl}}\ufffd]--{_UNSPACED}]"
+_LETTERS = rf"{_LETTER}[{_LETTER}\p{{M}}]*+"
+_END = rf"(?![{_LETTER}\p{{M}}])"
+_WHOLE = r"(?:[1-9][0-9]{0,2}(?:,[0-9]{3}){1,4}(?![0-9])|[0-9]++)"
+_DECIMAL = rf"(?:{_WHOLE}(?:\.[0-9]++)?|(?<![\w.])\.[0-9]++)"
+_MERIDIEM = rf"[ap]\.?\s*+m{_END}"
+_SCALE = "thousand|million|billion|trillion"
+_MINUS = r"(?<![^\s(])-"
+
+# Tokens between white space are read one by one, so that readings can be cached. These are the
+# tokens that a rule may read together with the one before.
+PHRASE = re.compile(rf"\S+(?:\s+(?=[0-9>]|[ap]\.?\s*m\b|m\b|[a-z]\.|n't|unk\b|{_SCALE})\S+)*")
+# Lower-case ASCII words that may not be their own spoken form.
+IRREGULAR = frozenset({"m", *_RESPELLINGS, *_CONTRACTIONS})
+
+# A match gives (spoken words, start, end) for each of its parts.
+_Reader = Callable[[Any], list[tuple[str, int, int]]]
+
+
+def _as(say: Callable[[Any], str]) -> _Reader:
+    return lambda match: [(say(match), *match.span())]
+
+
+def _letters_only(match: Any) -> str:
+    return "".join(filter(str.isalpha, match[0]))
+
+
+def _composed(match: Any) -> str:
+    word = unicodedata.normalize("NFC", match[0])
+    return word[:-1] + "ς" if word.endswith("σ") else word  # Capital sigma has no final form.
+
+
+def _english_word(match: Any) -> list[tuple[str, int, int]]:
+    word = match[0]
+    start, end = match.span()
+    if cut := _CONTRACTIONS.get(word):
+        return [(word[:cut], start, start + cut), (word[cut:], start + cut, end)]
+    if not word.isascii():
+        bare = unicodedata.normalize("NFD", _composed(match)).translate(_ACCENTS)
+        word = unicodedata.normalize("NFC", bare)
+    return [(_RESPELLINGS.get(word, word), start, end)]
+
+
+def _date(match: Any) -> list[tuple[str, int, int]]:
+    return [
+        (_MONTHS[match["month"]], *match.span("month")),
+        (numerals.ordinal(match["day"]), match.start("day"), match.end()),
+    ]
+
+
+def _time(match: Any) -> str:
+    on_the_hour = "" if match["half"] else "o clock" if int(match["hour"]) <= 12 else "hundred"
+    return numerals.clock(match["hour"], match["minute"], match["second"], on_the_hour=on_the_hour)
+
+
+_MARKERS: list[tuple[str, _Reader]] = [
+    (r"<\s*+unk\s*+>|@@unknown@@|\[(?:unk|inaudible)\]|<spoken_noise>", _as(lambda _: UNKNOWN)),
+    (r"</?s>|[<\[](?:sil|silence|eps|noise|laughter|blank_audio)[>\]]", _as(lambda _: "")),
+]
+_INITIALS = (
+    rf"(?<!')[a-z](?:(?:\.[a-z]{_END})++\.?|\.(?:\s++(?![ap]\.\s*+m\b)[a-z]\.)++)",
+    _as(_letters_only),
+)
+# One character of a script without spaces, a flag, or a symbol such as an emoji.
+_SINGLES = (
+    rf"{_UNSPACED}\p{{M}}*+|\p{{Regional_Indicator}}{{2}}"
+    r"|[\p{So}\p{Sc}%&@+=][\p{M}\p{Emoji_Modifier}]*+",
+    _as(_composed),
+)
+_ENGLISH: list[tuple[str, _Reader]] = [
+    *_MARKERS,
+    (rf"(?<!')[ap](?:\.\s*+m{_END}\.?|\s++m{_END})", _as(_letters_only)),
+    _INITIALS,
+    (r"[a-z]++\s++n(?='t\b)", _as(_letters_only)),
+    (
+        rf"(?P<month>{'|'.join(_MONTHS)})\.?\s++(?P<day>3[01]|[12][0-9]|0?[1-9])"
+        rf"(?:st|nd|rd|th)?(?!\w|[:.,][0-9]|\s*+{_MERIDIEM})",
+        _date,
+    ),
+    (_LETTERS, _english_word),
+    (
+        r"(?P<hour>2[0-4]|[01]?[0-9])"
+        rf"(?::|\.?(?=[0-9]{{2}}\s*+{_MERIDIEM}))(?P<minute>[0-5][0-9])"
+        rf"(?::(?P<second>[0-5][0-9]))?(?![0-9])(?=(?P<half>\s*+{_MERIDIEM})?)",
+        _as(_time),
+    ),
+    (
+        rf"(?P<sign>[{''.join(numerals.CURRENCIES)}])\s*+(?P<amount>{_DECIMAL})"
+        rf"(?:\s++(?P<scale>{_SCALE}){_END})?",
+        _as(lambda match: numerals.money(match["sign"], match["amount"], match["scale"])),
+    ),
+    (rf"(?P<rank>{_WHOLE})(?:st|nd|rd|th){_END}", _as(lambda m: numerals.ordinal(m["rank"]))),
+    (rf"(?P<decade>[0-9]{{1,3}}0)'?s{_END}", _as(lambda m: numerals.plural(m["decade"]))),
+    (_DECIMAL, _as(lambda match: numerals.number(match[0]))),
+    (rf"{_MINUS}(?=[$€£]?[0-9])", _as(lambda _: "minus")),
+    (r"(?<=[0-9])\.(?=[0-9])", _as(lambda _: "point")),
+    (r"#(?=[0-9])", _as(lambda _: "number")),
+    (f"[{''.join(_SYMBOLS)}]", _as(lambda match: _SYMBOLS[match[0]])),
+    _SINGLES,
+]
+_OTHER: list[tuple[str, _Reader]] = [
+    *_MARKERS,
+    _INITIALS,
+    (rf"{_LETTERS}|(?:{_MINUS})?[0-9]++", _as(_composed)),
+    _SINGLES,
+]
+
+
+@cache
+def _scanner(english: bool) -> tuple[Any, dict[str, _Reader]]:
+    import regex  # Unlike `re`, it knows scripts and combining marks. Plain text never needs it.
+
+    rules = {f"rule{i}": rule for i, rule in enumerate(_ENGLISH if english else _OTHER)}
+    pattern = "|".join(f"(?P<{name}>{rule[0]})" for name, rule in rules.items())
+    return regex.compile(pattern, regex.VERSION1), {name: rule[1] for name, rule in rules.items()}
+
+
+def read(folded: str, english: bool) -> Iterator[tuple[str, int, int]]:
+    """Each spoken word of `folded`, with its start and end."""
+    pattern, readers = _scanner(english)
+    for match in pattern.finditer(folded):
+        for said, start, end in readers[match.lastgroup](match):
+            for form in said.split():
+                yield form, start, end
