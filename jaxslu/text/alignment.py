@@ -1,8 +1,9 @@
 """Word alignment and word error rate."""
 
 from collections.abc import Hashable, Iterable, Sequence
-
-from rapidfuzz.distance import Levenshtein
+from functools import cache
+from itertools import count, repeat
+from types import ModuleType
 
 # Ties between alignments are settled exactly within this many hypothesis words at a time.
 _WINDOW = 64
@@ -14,9 +15,9 @@ def align(ref: Sequence[Hashable], hyp: Sequence[Hashable]) -> list[int]:
     The alignment has the fewest edits and, among those, the most exact matches. Past 64
     hypothesis words the edits are still the fewest, and matches are maximised piece by piece.
     """
-    if ref == hyp:
-        return list(range(len(hyp)))
     ref_ids, hyp_ids = _numbered(ref, hyp)
+    if ref_ids == hyp_ids:
+        return list(range(len(hyp)))
     if len(hyp) <= _WINDOW:
         return _align_short(ref_ids, hyp_ids)
     rough, _, _ = _fewest_edits(ref_ids, hyp_ids)
@@ -36,7 +37,7 @@ def align(ref: Sequence[Hashable], hyp: Sequence[Hashable]) -> list[int]:
 
 def word_errors(ref: Sequence[Hashable], hyp: Sequence[Hashable]) -> int:
     """Substitutions, deletions and insertions needed to turn `ref` into `hyp`."""
-    return 0 if ref == hyp else Levenshtein.distance(*_numbered(ref, hyp))
+    return _levenshtein().distance(*_numbered(ref, hyp))
 
 
 def wer(refs: Iterable[Sequence[Hashable]], hyps: Iterable[Sequence[Hashable]]) -> float:
@@ -48,17 +49,24 @@ def wer(refs: Iterable[Sequence[Hashable]], hyps: Iterable[Sequence[Hashable]]) 
     return errors / max(words, 1)
 
 
+@cache
+def _levenshtein() -> ModuleType:
+    from rapidfuzz.distance import Levenshtein  # Prediction aligns nothing, so it skips this.
+
+    return Levenshtein
+
+
 def _numbered(ref: Sequence[Hashable], hyp: Sequence[Hashable]) -> tuple[list[int], list[int]]:
     """Small numbers for words: rapidfuzz compares hashes, and unequal words can share one."""
-    ids = dict(zip(ref, range(len(ref)), strict=True))
+    ids: dict[Hashable, int] = {}
+    ref_ids = list(map(ids.setdefault, ref, count()))
     # Hypothesis words are never compared with each other, so the new ones can share a number.
-    new = len(ref)
-    return [ids[word] for word in ref], [ids.get(word, new) for word in hyp]
+    return ref_ids, list(map(ids.get, hyp, repeat(len(ref))))
 
 
 def _fewest_edits(ref: list[int], hyp: list[int]) -> tuple[list[int], int, int]:
     """Some minimum-edit alignment, its edits, and how many of them are substitutions."""
-    edits = Levenshtein.editops(ref, hyp).as_list()
+    edits = _levenshtein().editops(ref, hyp).as_list()
     sources = list(range(len(ref)))
     substitutions = 0
     for kind, position, _ in reversed(edits):
@@ -78,7 +86,7 @@ def _align_short(ref: list[int], hyp: list[int]) -> list[int]:
         return sources
     # So a substitution costs a little more than a gap, but never enough to buy another edit.
     gap = len(hyp) + 1
-    least = Levenshtein.distance(ref, hyp, weights=(gap, gap, gap + 1))
+    least = _levenshtein().distance(ref, hyp, weights=(gap, gap, gap + 1))
     return sources if least == edits * gap + substitutions else _cheapest(ref, hyp, gap)
 
 

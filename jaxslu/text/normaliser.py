@@ -9,7 +9,7 @@ from jaxslu.errors import UserError
 from jaxslu.text import characters, rules
 
 _is_plain = re.compile("[a-z ]*").fullmatch
-_LONGEST_CACHED = 48
+_LONGEST_CACHED = 24
 _new = tuple.__new__  # Builds a Word in half the time that its constructor takes.
 
 
@@ -61,8 +61,8 @@ class Normaliser:
                 shift = phrase.start()
                 for form, start, end in _read(phrase[0], english):
                     words.append(_new(Word, (form, start + shift, end + shift)))
-        if text.isascii():
-            return words
+        if text.isascii() or (len(folded) == len(text) and folded == text.lower()):
+            return words  # Folding moved nothing.
         origin = characters.origins(text, self.language)
         return [
             _new(Word, (form, origin[start], origin[end - 1] + 1)) for form, start, end in words
@@ -87,7 +87,7 @@ def _read(phrase: str, english: bool) -> tuple[tuple[str, int, int], ...]:
     return read(phrase, english)
 
 
-@lru_cache(maxsize=1 << 17)
+@lru_cache(maxsize=1 << 15)
 def _read_cached(phrase: str, english: bool) -> tuple[tuple[str, int, int], ...]:
     return tuple(rules.read(phrase, english))
 
@@ -97,9 +97,10 @@ def _language_of(tag: str) -> str:
         return tag
     import langcodes
 
-    if isinstance(tag, str) and langcodes.tag_is_valid(tag.strip()):
-        if language := langcodes.Language.get(tag.strip()).language:
-            return language
+    typed = str(tag).strip()
+    language = langcodes.tag_is_valid(typed) and langcodes.Language.get(typed).language
+    if language and language.isalpha():  # Not a private tag such as `x-foo`.
+        return language
     raise UserError(
         f"{tag!r} is not a language tag. Set data.language to one such as en, de or zh-CN."
     )

@@ -28,7 +28,7 @@ def _spell(value: int, rules: str = "cardinal") -> str:
 
 
 def one_by_one(digits: str) -> str:
-    return " ".join([_spell(int(digit)) for digit in digits])
+    return " ".join([_spell(int(digit)) for digit in digits if digit.isdigit()])
 
 
 def quantity(written: str) -> str:

@@ -24,8 +24,10 @@ _MONTHS = {
     )
     for name in (month, month[:3])
 } | {"sept": "september"}
-_SYMBOLS = {"&": "and", "%": "percent", "+": "plus", "@": "at", "=": "equals", "°": "degrees"} | {
-    sign: names[1] for sign, names in numerals.CURRENCIES.items()
+_SYMBOLS = {
+    **{"&": "and", "%": "percent", "@": "at", "°": "degrees"},
+    **{"+": "plus", "×": "times", "÷": "divided by", "=": "equals"},
+    **{sign: names[1] for sign, names in numerals.CURRENCIES.items()},
 }
 _RESPELLINGS = {"ok": "okay", "mr": "mister", "vs": "versus"}
 # Contractions typed without their apostrophe, unless that makes another word (`its`, `well`).
@@ -40,10 +42,12 @@ _CONTRACTIONS = {
 _ACCENTS = dict.fromkeys(range(0x300, 0x370)) | str.maketrans(
     {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "ß": "ss"}
 )
+_DOTTED_I = re.compile("[iı]\u0307|ı(?=[\u0300-\u036f])")  # A decomposed İ or Î, once folded.
 
 _UNSPACED = r"[[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{Line_Break=SA}]&&[\p{L}\p{Nl}]--ʼ]"
 _LETTER = rf"[[\p{{L}}\p{{Nl}}\ufffd]--{_UNSPACED}]"
-_LETTERS = rf"{_LETTER}[{_LETTER}\p{{M}}]*+"
+_MARKS = r"\p{M}{0,30}+"  # Unicode's stream-safe limit: sorting more takes quadratic time.
+_LETTERS = rf"(?:{_LETTER}++{_MARKS})++"
 _END = rf"(?![{_LETTER}\p{{M}}])"
 _WHOLE = r"(?:[1-9][0-9]{0,2}(?:,[0-9]{3}){1,4}(?![0-9])|[0-9]++)"
 _DECIMAL = rf"(?:{_WHOLE}(?:\.[0-9]++)?|(?<![\w.])\.[0-9]++)"
@@ -53,16 +57,17 @@ _MINUS = r"(?<![^\s(])-"
 
 # Tokens between white space are read one by one, so that readings can be cached. These are the
 # tokens that a rule may read together with the one before.
-PHRASE = re.compile(rf"\S+(?:\s+(?=[0-9>]|[ap]\.?\s*m\b|m\b|[a-z]\.|n't|unk\b|{_SCALE})\S+)*")
+_CONTINUES = rf">|\.?[0-9]|(?:[ap]m|[b-hj-z]|unk)(?![a-z])|[ai]\.|a\s+m|{_SCALE}"
+PHRASE = re.compile(rf"\S+(?:\s+(?={_CONTINUES})\S+)*")
 # Lower-case ASCII words that may not be their own spoken form.
-IRREGULAR = frozenset({"m", *_RESPELLINGS, *_CONTRACTIONS})
+IRREGULAR = frozenset({*"bcdefghjklmnopqrstuvwxyz", *_RESPELLINGS, *_CONTRACTIONS})
 
 # A match gives (spoken words, start, end) for each of its parts.
 _Reader = Callable[[Any], list[tuple[str, int, int]]]
 
 
 def _as(say: Callable[[Any], str]) -> _Reader:
-    return lambda match: [(say(match), *match.span())]
+    return lambda match: [(say(match), match.start(), match.end())]
 
 
 def _letters_only(match: Any) -> str:
@@ -70,7 +75,7 @@ def _letters_only(match: Any) -> str:
 
 
 def _composed(match: Any) -> str:
-    word = unicodedata.normalize("NFC", match[0])
+    word = unicodedata.normalize("NFC", _DOTTED_I.sub("i", match[0]))
     return word[:-1] + "ς" if word.endswith("σ") else word  # Capital sigma has no final form.
 
 
@@ -87,7 +92,7 @@ def _english_word(match: Any) -> list[tuple[str, int, int]]:
 
 def _date(match: Any) -> list[tuple[str, int, int]]:
     return [
-        (_MONTHS[match["month"]], *match.span("month")),
+        (_MONTHS[match["month"]], match.start("month"), match.end("month")),
         (numerals.ordinal(match["day"]), match.start("day"), match.end()),
     ]
 
@@ -102,19 +107,21 @@ _MARKERS: list[tuple[str, _Reader]] = [
     (r"</?s>|[<\[](?:sil|silence|eps|noise|laughter|blank_audio)[>\]]", _as(lambda _: "")),
 ]
 _INITIALS = (
-    rf"(?<!')[a-z](?:(?:\.[a-z]{_END})++\.?|\.(?:\s++(?![ap]\.\s*+m\b)[a-z]\.)++)",
+    rf"(?<!')[a-z](?:(?:\.[a-z]{_END})++\.?|\.(?:\s++(?![ap]\.\s*+m\b)[a-z]\.(?![a-z]))++)",
     _as(_letters_only),
 )
 # One character of a script without spaces, a flag, or a symbol such as an emoji.
 _SINGLES = (
-    rf"{_UNSPACED}\p{{M}}*+|\p{{Regional_Indicator}}{{2}}"
-    r"|[\p{So}\p{Sc}%&@+=][\p{M}\p{Emoji_Modifier}]*+",
+    rf"{_UNSPACED}{_MARKS}|\p{{Regional_Indicator}}{{2}}"
+    rf"|[\p{{So}}\p{{Sc}}%&@+=×÷]\p{{Emoji_Modifier}}?{_MARKS}",
     _as(_composed),
 )
 _ENGLISH: list[tuple[str, _Reader]] = [
     *_MARKERS,
     (rf"(?<!')[ap](?:\.\s*+m{_END}\.?|\s++m{_END})", _as(_letters_only)),
     _INITIALS,
+    # Letters said one by one, except those that are also words or clitics: `a`, `i`, `'s`.
+    (rf"(?<!')[b-hj-rt-z](?:(?:\s++|-)(?!{_MERIDIEM})[b-hj-z](?![\w']))++", _as(_letters_only)),
     (r"[a-z]++\s++n(?='t\b)", _as(_letters_only)),
     (
         rf"(?P<month>{'|'.join(_MONTHS)})\.?\s++(?P<day>3[01]|[12][0-9]|0?[1-9])"
@@ -135,6 +142,7 @@ _ENGLISH: list[tuple[str, _Reader]] = [
     ),
     (rf"(?P<rank>{_WHOLE})(?:st|nd|rd|th){_END}", _as(lambda m: numerals.ordinal(m["rank"]))),
     (rf"(?P<decade>[0-9]{{1,3}}0)'?s{_END}", _as(lambda m: numerals.plural(m["decade"]))),
+    (r"[0-9]{3}-[0-9]{3}-[0-9]{4}(?![0-9])", _as(lambda m: numerals.one_by_one(m[0]))),
     (_DECIMAL, _as(lambda match: numerals.number(match[0]))),
     (rf"{_MINUS}(?=[$€£]?[0-9])", _as(lambda _: "minus")),
     (r"(?<=[0-9])\.(?=[0-9])", _as(lambda _: "point")),
