@@ -1,0 +1,65 @@
+"""The CRF as a Linen layer: learned transition, start and end scores, under fixed rules."""
+
+from collections.abc import Callable
+from typing import Any
+
+import jax.numpy as jnp
+from flax import linen as nn
+from jax import Array
+
+from jaxslu import crf
+
+
+class CRF(nn.Module):
+    """Each method is the function of `jaxslu.crf` with that name, on this layer's scores.
+
+    The parameters start at 0 and stay finite: the constraints are added to them on use.
+    """
+
+    num_tags: int
+    constraints: crf.Constraints | None = None
+
+    def setup(self) -> None:
+        tags = self.num_tags
+        if self.constraints is not None and len(self.constraints.start) != tags:
+            raise ValueError(f"constraints for {len(self.constraints.start)} tags, not {tags}")
+        self.transitions = self.param("transitions", nn.initializers.zeros, (tags, tags))
+        self.start = self.param("start", nn.initializers.zeros, (tags,))
+        self.end = self.param("end", nn.initializers.zeros, (tags,))
+
+    def __call__(self, emissions: Array, lengths: Array) -> crf.Path:
+        return self.viterbi(emissions, lengths)
+
+    def scores(self) -> tuple[Array, ...]:
+        """The transition, start and end scores, constraints included."""
+        learned = self.transitions, self.start, self.end
+        if self.constraints is None:
+            return learned
+        return tuple(map(jnp.add, learned, self.constraints))
+
+    def log_partition(self, emissions: Array, lengths: Array) -> Array:
+        return self._apply(crf.log_partition, emissions, lengths)
+
+    def nll(self, emissions: Array, tags: Array, lengths: Array) -> Array:
+        return self._apply(crf.nll, emissions, tags, lengths)
+
+    def marginal_nll(self, emissions: Array, allowed: Array, lengths: Array) -> Array:
+        return self._apply(crf.marginal_nll, emissions, allowed, lengths)
+
+    def marginal_nll_with_fallback(
+        self, emissions: Array, allowed: Array, lengths: Array
+    ) -> tuple[Array, Array]:
+        return self._apply(crf.marginal_nll_with_fallback, emissions, allowed, lengths)
+
+    def marginals(self, emissions: Array, lengths: Array) -> Array:
+        return self._apply(crf.marginals, emissions, lengths)
+
+    def span_posterior(self, emissions: Array, spans: crf.Spans, lengths: Array) -> Array:
+        return self._apply(crf.span_posterior, emissions, spans, lengths)
+
+    def viterbi(self, emissions: Array, lengths: Array) -> crf.Path:
+        return self._apply(crf.viterbi, emissions, lengths)
+
+    def _apply(self, function: Callable, emissions: Array, *arguments: Any, **options: Any) -> Any:
+        transitions, start, end = self.scores()
+        return function(emissions, transitions, *arguments, start=start, end=end, **options)
