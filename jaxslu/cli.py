@@ -23,7 +23,7 @@ class Command:
         self.flags.set_gnu_getopt(True)
 
     def run(self, main: Callable[[list[str]], None], argv: Sequence[str] | None = None) -> None:
-        """Parses `argv` and calls `main` with the arguments that are not flags."""
+        """Parses `argv` and calls `main` with any `--config.KEY=VALUE`, then any other words."""
         args = list(sys.argv[1:] if argv is None else argv)
         if {"-h", "--help"} & set(args):
             print(self._help())
@@ -31,7 +31,9 @@ class Command:
         _log_to_stderr()
         try:
             self.flags.unparse_flags()
-            main(self.flags(["jaxslu", *args])[1:])
+            overrides = [arg for arg in args if arg.startswith("--config.")]
+            others = [arg for arg in args if arg not in overrides]
+            main(overrides + self.flags(["jaxslu", *others])[1:])
             sys.stdout.flush()
         except BrokenPipeError:
             # Python flushes again on exit, which would complain about the same pipe.
@@ -51,6 +53,17 @@ class Command:
             text = flags.text_wrap(flag.help + default, length=96, indent=" " * 6)
             lines += [f"  --{name}", text]
         return "\n".join(lines)
+
+
+def config_flag(command: Command) -> flags.FlagHolder:
+    text = "A config file, or the name of a shipped one, such as alexa_music or massive:music."
+    return flags.DEFINE_string("config", None, text, flag_values=command.flags)
+
+
+def required(flag: flags.FlagHolder) -> str:
+    if not flag.value:
+        raise UserError(f"--{flag.name} is required (see --help)")
+    return flag.value
 
 
 def refuse_arguments(arguments: Sequence[str]) -> None:

@@ -1,0 +1,109 @@
+"""Trains what configs describe, with their baselines, and writes models, scores and reports."""
+
+import contextlib
+import json
+import logging
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import jax
+from etils import epath
+from ml_collections import ConfigDict
+
+from jaxslu import registry
+from jaxslu.caches import keep_compiled_programs
+from jaxslu.config import baseline_of
+from jaxslu.errors import UserError
+from jaxslu.experiments import workdir
+from jaxslu.experiments.config_file import flatten
+from jaxslu.report import Chart, Evaluation
+from jaxslu.store import save_folder, write_whole
+from jaxslu.training.loop import fit, lockstep_key
+from jaxslu.training.mesh import is_writer
+from jaxslu.training.run import Run
+
+log = logging.getLogger(__name__)
+
+METRICS = "metrics.json"
+
+
+class Experiment(NamedTuple):
+    config: ConfigDict
+    identity: dict[str, Any]
+    folder: epath.Path
+
+    @classmethod
+    def at(cls, config: ConfigDict, name: str, folder: str | None) -> "Experiment":
+        """Without a `folder`, the config's name and identity give one."""
+        identity = workdir.identity(config)
+        path = epath.Path(folder or workdir.default_folder(name, identity))
+        return cls(config, identity, path.expanduser().resolve())
+
+
+def conduct(experiments: Sequence[Experiment], together: int = 1) -> list[Evaluation]:
+    """Up to `together` runs that fit each other train at once, under `vmap`."""
+    keep_compiled_programs()
+    # All the data is read and checked before any folder is made or any step taken.
+    plans = [_plan(experiment) for experiment in experiments]
+    with contextlib.ExitStack() as claims:
+        for config, identity, folder in experiments:
+            claims.enter_context(workdir.claim(folder, config, identity))
+        runs = [{name: Run(*parts) for name, parts in plan.items()} for plan in plans]
+        results: dict[Run, Evaluation] = {}
+        for group in _groups([run for own in runs for run in own.values()], together):
+            label = group[0].config.loss.recipe if len(group) == 1 else f"{len(group)} models"
+            for run, params in zip(group, fit(group, label), strict=True):
+                if is_writer():
+                    save_folder(run.folder / "model", run.task.export(params))
+                results[run] = run.task.test(params)  # type: ignore[attr-defined]
+        return [_conclude(own, results) for own in runs]
+
+
+def _plan(experiment: Experiment) -> dict[str, tuple[Any, ConfigDict, epath.Path]]:
+    config, _, folder = experiment
+    if config.train.batch_size % jax.device_count():
+        raise UserError(
+            f"train.batch_size={config.train.batch_size} must be a multiple of the "
+            f"{jax.device_count()} devices"
+        )
+    parts = {"model": (config, folder)}
+    if config.compare_baseline:
+        parts["baseline"] = (baseline_of(config), folder / "baseline")
+    return {name: (registry.create_task(own), own, place) for name, (own, place) in parts.items()}
+
+
+def _groups(runs: list[Run], most: int) -> list[list[Run]]:
+    alike: dict[Any, list[Run]] = {}
+    for run in runs:
+        alike.setdefault(lockstep_key(run) if most > 1 else run, []).append(run)
+    return [same[at : at + most] for same in alike.values() for at in range(0, len(same), most)]
+
+
+def _conclude(runs: dict[str, Run], results: dict[Run, Evaluation]) -> Evaluation:
+    from jaxslu.report.page import render_page
+
+    config, folder, result = runs["model"].config, runs["model"].folder, results[runs["model"]]
+    if "baseline" in runs:
+        result = result.against(results[runs["baseline"]], config.verdict_margin)
+    if is_writer():
+        blocks = [result.summary(), *_curves(runs), *result.details()]
+        page = render_page(f"jaxslu: {folder.name}", blocks, dict(flatten(config)))
+        write_whole(folder / "report.html", page.encode(errors="replace"))
+        # Last, so that a folder with scores is a finished run.
+        write_whole(folder / METRICS, json.dumps(result.metrics(), indent=2).encode())
+    return result
+
+
+def _curves(runs: dict[str, Run]) -> list[Chart]:
+    def series(key: str, scale: float) -> dict[str, list[float]]:
+        return {
+            name: [scale * epoch[key] for epoch in run.progress.history if key in epoch]
+            for name, run in runs.items()
+        }
+
+    dev = [key for key in runs["model"].progress.history[0] if key.startswith("dev/")]
+    titles = {
+        key: key.replace("dev/", "Dev: ").replace("_", " ").replace("f1", "F1") for key in dev
+    }
+    charts = [Chart(f"{title}, %", series(key, 100)) for key, title in titles.items()]
+    return [Chart("Training loss", series("train/loss", 1)), *charts]

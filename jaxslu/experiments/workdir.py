@@ -1,0 +1,74 @@
+"""A run's work folder. It belongs to one config and one state of the data, for good."""
+
+import contextlib
+import hashlib
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import filelock
+from etils import epath
+from ml_collections import ConfigDict
+
+from jaxslu import data
+from jaxslu.batches.cache import digest
+from jaxslu.errors import UserError
+from jaxslu.experiments.config_file import flatten
+from jaxslu.store import folder_digest, write_whole
+from jaxslu.training.mesh import anyone, is_writer
+
+RECORD, LOCK = "run.json", ".lock"
+# These change how a run is watched or saved, not what it learns.
+INCIDENTAL = ("train.profile", "train.checkpoint_steps", "verdict_margin")
+
+
+def identity(config: ConfigDict) -> dict[str, Any]:
+    """What makes a run this run. Files count by content, so they may move."""
+    keys = {
+        key: value
+        for key, value in flatten(config)
+        if key not in INCIDENTAL and not key.startswith("data.")
+    }
+    keys["data"] = data.fingerprint(config.data)
+    if config.model.vectors:
+        with Path(config.model.vectors).open("rb") as file:
+            keys["model.vectors"] = hashlib.file_digest(file, "sha256").hexdigest()
+    if config.train.init_from:
+        keys["train.init_from"] = folder_digest(config.train.init_from)
+    return keys
+
+
+def default_folder(config_name: str, keys: dict[str, Any]) -> str:
+    stem = Path(config_name).name.replace(".py", "").replace(":", "-")
+    return f"runs/{stem}-{digest(keys)[:8]}"
+
+
+@contextlib.contextmanager
+def claim(folder: epath.Path, config: ConfigDict, keys: dict[str, Any]) -> Iterator[None]:
+    """Refuses a folder that holds anything but this same run, or that another process is using."""
+    _require_own(folder, keys)
+    anyone(False)  # No process may find the folder half made.
+    with contextlib.ExitStack() as held:
+        if is_writer():
+            folder.mkdir(parents=True, exist_ok=True)
+            if "://" not in str(folder):
+                try:
+                    held.enter_context(filelock.FileLock(str(folder / LOCK), blocking=False))
+                except filelock.Timeout:
+                    raise UserError(f"another process is training in {folder}") from None
+            record = {"identity": keys, "config": config.to_dict()}
+            write_whole(folder / RECORD, json.dumps(record, indent=2).encode())
+        yield
+
+
+def _require_own(folder: epath.Path, keys: dict[str, Any]) -> None:
+    remedy = "choose another --workdir, or delete this one"
+    if (folder / RECORD).exists():
+        before = json.loads((folder / RECORD).read_bytes()).get("identity", {})
+        # Keys that a later release added are not in an older record.
+        changed = [key for key in before if keys.get(key, before[key]) != before[key]]
+        if changed or not before:
+            raise UserError(f"{folder} holds another run ({', '.join(changed)} changed); {remedy}")
+    elif folder.exists() and any(not path.name.startswith(".") for path in folder.iterdir()):
+        raise UserError(f"{folder} is not empty and holds no jaxslu run; {remedy}")

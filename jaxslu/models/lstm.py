@@ -1,0 +1,127 @@
+"""A bidirectional LSTM layer that keeps everything it can out of the recurrence."""
+
+import jax
+import jax.numpy as jnp
+from flax import linen as nn
+from jax import lax
+from jaxtyping import Array, Bool, Float, Int
+
+Gates = Float[Array, "time 2 batch gates"]  # Axis 1 is the direction; the second runs backwards.
+States = Float[Array, "time 2 batch units"]
+Mask = Bool[Array, "time 2 batch 1"]
+Weights = Float[Array, "2 units gates"]
+
+
+class BiLSTM(nn.Module):
+    """Gates are ordered input, forget, update, output. States are zero in the padding."""
+
+    units: int
+    dtype: str = "float32"  # Of the matmuls. Weights and the cell state stay float32.
+
+    @nn.compact
+    def __call__(
+        self,
+        inputs: Float[Array, "*words size"],
+        mask: Bool[Array, "time batch"],
+        index: Int[Array, "time batch"] | None = None,
+    ) -> Float[Array, "time batch 2*units"]:
+        """`inputs` is [time, batch, size], or [distinct, size] with an `index` into it."""
+        units, size = self.units, inputs.shape[-1]
+        kernel = self.param("kernel", nn.initializers.lecun_uniform(), (size, 2 * 4 * units))
+        bias = self.param("bias", nn.initializers.zeros, (2 * 4 * units,))
+        recurrent = self.param(
+            "recurrent", nn.initializers.lecun_uniform(batch_axis=0), (2, units, 4 * units)
+        )
+
+        # Tensor cores want multiples of 8. A unit whose weights are zero stays zero.
+        spare = 0 if self.dtype == "float32" else -units % 8
+        kernel, bias, recurrent = (
+            _widen(array, units, spare).astype(self.dtype) for array in (kernel, bias, recurrent)
+        )
+        recurrent = jnp.pad(recurrent, ((0, 0), (0, spare), (0, 0)))
+
+        gates = inputs.astype(self.dtype) @ kernel
+        gates = gates if index is None else gates[index]
+        forward, backward = jnp.split(gates + bias[None, None], 2, axis=-1)
+        both = jnp.stack([mask, mask[::-1]], axis=1)[..., None]
+        states = _recur(jnp.stack([forward, backward[::-1]], axis=1), recurrent, both)
+        return jnp.concatenate([states[:, 0, :, :units], states[::-1, 1, :, :units]], axis=-1)
+
+
+def _widen(array: Array, units: int, spare: int) -> Array:
+    """Adds `spare` zero columns after every `units` columns."""
+    if not spare:
+        return array
+    blocks = array.reshape(*array.shape[:-1], -1, units)
+    return jnp.pad(blocks, [(0, 0)] * array.ndim + [(0, spare)]).reshape(*array.shape[:-1], -1)
+
+
+def _cell(gates: Array, memory: Array, mask: Array) -> tuple[Array, Array]:
+    enter, keep, update, show = jnp.split(gates.astype(jnp.float32), 4, axis=-1)
+    # The forget gate starts open, so that early training sees the whole utterance.
+    memory = _sigmoid(keep + 1) * memory + _sigmoid(enter) * jnp.tanh(update)
+    # With no memory in the padding, the backward direction starts afresh at the last word.
+    memory = jnp.where(mask, memory, 0)
+    return (_sigmoid(show) * jnp.tanh(memory)).astype(gates.dtype), memory
+
+
+def _sigmoid(x: Array) -> Array:
+    return 0.5 * jnp.tanh(0.5 * x) + 0.5
+
+
+def _multiply(values: Array, weights: Array, is_zero: Array) -> Array:
+    """One step's matmul. A CPU skips the first, which is a tenth of a short utterance's."""
+
+    def product() -> Array:
+        return values @ weights
+
+    if jax.default_backend() != "cpu":
+        return product()
+    shape = (*values.shape[:-1], weights.shape[-1])
+    return lax.cond(is_zero, lambda: jnp.zeros(shape, values.dtype), product)
+
+
+def _unroll() -> int:
+    """Accelerators wait on each turn of a loop; a CPU would only compile longer."""
+    return 1 if jax.default_backend() == "cpu" else 32
+
+
+def _forward(inputs: Gates, weights: Weights, mask: Mask) -> tuple[States, tuple]:
+    def step(carry: tuple, token: tuple) -> tuple[tuple, tuple]:
+        (state, memory), (gates, real, is_first) = carry, token
+        gates += _multiply(state, weights, is_first)
+        state, remembered = _cell(gates, memory, real)
+        return (state, remembered), (state, gates, memory)
+
+    zeros = jnp.zeros((*inputs.shape[1:3], weights.shape[1]), jnp.float32)
+    tokens = (inputs, mask, jnp.arange(len(inputs)) == 0)
+    _, (states, gates, memories) = lax.scan(
+        step, (zeros.astype(inputs.dtype), zeros), tokens, unroll=_unroll()
+    )
+    return states, (states, gates, memories, weights, mask)
+
+
+def _backward(saved: tuple, d_states: States) -> tuple[Gates, Weights, None]:
+    """Autodiff would add to the weights' gradient at each step; here it is one large matmul."""
+    states, gates, memories, weights, mask = saved
+    transposed = weights.swapaxes(1, 2)
+
+    def step(carry: tuple, token: tuple) -> tuple[tuple, Array]:
+        (d_next, d_memory), (d_state, gates, memory, real, is_last) = carry, token
+        d_state += _multiply(d_next, transposed, is_last)
+        _, pull_back = jax.vjp(lambda gates, memory: _cell(gates, memory, real), gates, memory)
+        d_gates, d_memory = pull_back((d_state, d_memory))
+        return (d_gates, d_memory), d_gates
+
+    zeros = (jnp.zeros_like(gates[0]), jnp.zeros_like(memories[0]))
+    tokens = (d_states, gates, memories, mask, jnp.arange(len(gates)) == len(gates) - 1)
+    _, d_gates = lax.scan(step, zeros, tokens, reverse=True, unroll=_unroll())
+    return d_gates, jnp.einsum("tdbu,tdbg->dug", states[:-1], d_gates[1:]), None
+
+
+@jax.custom_vjp
+def _recur(inputs: Gates, weights: Weights, mask: Mask) -> States:
+    return _forward(inputs, weights, mask)[0]
+
+
+_recur.defvjp(_forward, _backward)

@@ -1,0 +1,56 @@
+"""The parts that a report is made of. They hold plain text, never markup."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Protocol, Self
+
+
+class Table(NamedTuple):
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    notes: Sequence[str] = ()
+    findings: Sequence[str] = ()  # Conclusions, shown more prominently than notes.
+    labels: int = 1  # This many columns are names; the rest are numbers.
+
+
+class Chart(NamedTuple):
+    title: str
+    series: dict[str, list[float]]  # One value an epoch.
+
+
+class Token(NamedTuple):
+    text: str
+    is_error: bool = False  # The recogniser got this word wrong.
+
+
+class Line(NamedTuple):
+    """An utterance as someone read it: runs of words, each with its label or None."""
+
+    name: str
+    runs: list[tuple[list[Token], str | None]]
+    label: str | None
+    is_right: bool | None = None
+
+
+Case = list[Line]
+
+
+class Cases(NamedTuple):
+    title: str
+    cases: list[Case]
+    notes: Sequence[str] = ()
+
+
+Block = Table | Chart | Cases
+
+
+class Evaluation(Protocol):
+    """A model's results on some rows."""
+
+    def against(self, baseline: Self, margin: float) -> Self: ...
+
+    def metrics(self) -> dict[str, Any]: ...
+
+    def summary(self) -> Table: ...
+
+    def details(self) -> list[Block]: ...

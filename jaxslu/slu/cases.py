@@ -1,0 +1,55 @@
+"""Example utterances for the report, with the recogniser's errors marked."""
+
+import random
+from collections.abc import Sequence
+
+from jaxslu.asr.pseudo_labels import survivors
+from jaxslu.report import Case, Cases, Line, Token
+from jaxslu.slu.scores import Mark
+from jaxslu.text import Span
+
+SHOWN = 10
+
+
+def changed_cases(system: Sequence[Mark], baseline: Sequence[Mark], rows_name: str) -> list[Cases]:
+    pairs = [{"baseline": old, "model": new} for old, new in zip(baseline, system, strict=True)]
+    fixed = [p for p in pairs if _is_right(p["model"]) and not _is_right(p["baseline"])]
+    broken = [p for p in pairs if _is_right(p["baseline"]) and not _is_right(p["model"])]
+    return [_sample("Fixed", fixed, rows_name), _sample("Broken", broken, rows_name)]
+
+
+def wrong_cases(system: Sequence[Mark], rows_name: str) -> Cases:
+    return _sample("Wrong", [{"model": m} for m in system if not _is_right(m)], rows_name)
+
+
+def _is_right(mark: Mark) -> bool:
+    """By intent accuracy and slot F1, which do not blame a model for a misheard value."""
+    counts = mark.counts
+    return counts.intent_hits == counts.intents and 2 * counts.slot_hits == counts.slots
+
+
+def _sample(title: str, rows: list[dict[str, Mark]], rows_name: str) -> Cases:
+    shown = random.Random(0).sample(rows, min(len(rows), SHOWN))
+    notes = [f"{len(shown)} drawn at random. Underlined: what the recogniser lost or made up."]
+    return Cases(f"{title}: {len(rows):,} {rows_name}", list(map(_case, shown)), notes * bool(rows))
+
+
+def _case(marks: dict[str, Mark]) -> Case:
+    reference = marks["model"].reference
+    heard = [word.form for word in reference.words]
+    sources = survivors(reference.said, heard)
+    said = [Token(word, at not in sources) for at, word in enumerate(reference.said)]
+    tokens = [Token(word, at < 0) for word, at in zip(heard, sources, strict=True)]
+    return [
+        Line("said", _runs(said, reference.said_spans), reference.example.intent),
+        *(Line(name, _runs(tokens, m.spans), m.intent, _is_right(m)) for name, m in marks.items()),
+    ]
+
+
+def _runs(tokens: list[Token], spans: list[Span]) -> list[tuple[list[Token], str | None]]:
+    runs: list[tuple[list[Token], str | None]] = []
+    done = 0
+    for start, end, label in spans:
+        runs += [(tokens[done:start], None), (tokens[max(start, done) : end], label)]
+        done = max(done, end)
+    return [run for run in [*runs, (tokens[done:], None)] if run[0]]

@@ -1,0 +1,138 @@
+"""Training rows as compact id arrays: each transcript, then the hypotheses that differ from it."""
+
+import dataclasses
+import itertools
+import json
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import numpy as np
+from jaxtyping import Float, Int
+
+from jaxslu.asr.pseudo_labels import survivors, transfer_tags
+from jaxslu.batches.ragged import offsets_of
+from jaxslu.batches.words import require_short
+from jaxslu.data import Example
+from jaxslu.data.vocabulary import UNKNOWN_TAG, Numbering
+from jaxslu.text import Normaliser, Word, word_range
+
+CHUNK = 20_000  # Rows held as Python lists at a time.
+
+Hypotheses = Callable[[Example, list[str]], Sequence[list[str]]]
+
+
+class Arrays(NamedTuple):
+    # Sequence n is row n's transcript; the rows' differing hypotheses follow the last of those.
+    words: Int[np.ndarray, " words"]
+    tags: Int[np.ndarray, " words"]
+    offsets: Int[np.ndarray, " sequences+1"]
+    intents: Int[np.ndarray, " rows"]  # -1 where there is none.
+    differing: Int[np.ndarray, " rows"]  # How many of the row's hypotheses are stored,
+    equal: Int[np.ndarray, " rows"]  # how many repeat its transcript,
+    heard: Int[np.ndarray, " rows"]  # and how many it has, empty ones included.
+    counts: Float[np.ndarray, "2 vocabulary"]  # Uses an epoch, in transcripts and in hypotheses.
+
+
+@dataclasses.dataclass(frozen=True)
+class Encoded:
+    arrays: Arrays
+    words: list[str]
+    intents: list[str]
+    slot_types: list[str]
+    awkward: list[str]  # Rows with a slot that has no word of its own, as "file:line".
+
+    def save(self, folder: Path) -> None:
+        for name, array in self.arrays._asdict().items():
+            np.save(folder / f"{name}.npy", array)
+        names = {key: value for key, value in vars(self).items() if key != "arrays"}
+        (folder / "names.json").write_text(json.dumps(names))
+
+    @classmethod
+    def open(cls, folder: Path) -> Self:
+        """Maps the arrays into memory, so that opening takes no time whatever their size."""
+        arrays = (np.load(folder / f"{name}.npy", mmap_mode="r") for name in Arrays._fields)
+        names = json.loads((folder / "names.json").read_text())
+        return cls(Arrays(*map(np.asarray, arrays)), **names)
+
+
+def encode(
+    examples: Sequence[Example], normaliser: Normaliser, hypotheses: Hypotheses, rule: str
+) -> Encoded:
+    """Aligns each hypothesis once and labels it by `rule`."""
+    intents = sorted({row.intent for row in examples if row.intent is not None})
+    slot_types = sorted({slot.type for row in examples for slot in row.slots or ()})
+    encoder = _Encoder(normaliser, hypotheses, rule, slot_types)
+    chunks = [encoder.chunk(examples[at : at + CHUNK]) for at in range(0, len(examples), CHUNK)]
+    said, heard, tallies = zip(*chunks, strict=True)
+    words, tags, lengths = map(np.concatenate, zip(*said, *heard, strict=True))
+    differing, equal, total = np.concatenate(tallies).T.copy()
+
+    offsets, size = offsets_of(lengths), len(encoder.numbers)
+    in_transcripts, in_hypotheses = np.split(words, [offsets[len(examples)]])
+    shares = np.repeat(np.repeat(1 / np.maximum(total, 1), differing), lengths[len(examples) :])
+    counts = np.stack(
+        [np.bincount(in_transcripts, None, size), np.bincount(in_hypotheses, shares, size)]
+    )
+    number = {intent: at for at, intent in enumerate(intents)}
+    labels = np.array([number.get(row.intent, -1) for row in examples], np.int32)  # type: ignore[arg-type]
+    arrays = Arrays(words, tags, offsets, labels, differing, equal, total, counts)
+    return Encoded(arrays, list(encoder.numbers), intents, slot_types, encoder.awkward)
+
+
+class _Sequences(NamedTuple):
+    words: np.ndarray
+    tags: np.ndarray
+    lengths: np.ndarray
+
+
+class _Encoder:
+    def __init__(
+        self, normaliser: Normaliser, hypotheses: Hypotheses, rule: str, slot_types: list[str]
+    ) -> None:
+        self.normaliser, self.hypotheses, self.rule = normaliser, hypotheses, rule
+        self.begin = {name: 2 * at + 1 for at, name in enumerate(slot_types)}
+        self.numbers = Numbering()
+        self.awkward: list[str] = []
+
+    def chunk(self, examples: Sequence[Example]) -> tuple[_Sequences, _Sequences, np.ndarray]:
+        said, heard, tallies = [], [], []
+        tags: list[int] = []
+        sources: list[int] = []
+        for row in examples:
+            words = self.normaliser.words(row.text)
+            forms = [word.form for word in words]
+            require_short(forms, row.source)
+            variants = self.hypotheses(row, forms)
+            differing = [variant for variant in variants if variant and variant != forms]
+            for variant in differing:
+                require_short(variant, row.source)
+                sources += survivors(forms, variant, len(tags))
+            tags += self._tags(row, words)
+            said.append(forms)
+            heard += differing
+            tallies.append((len(differing), variants.count(forms), len(variants)))
+
+        transcripts = self._sequences(said, np.array(tags, np.int32))
+        owners = np.repeat(np.arange(len(heard)), np.fromiter(map(len, heard), int))
+        labels = transfer_tags(transcripts.tags, np.array(sources, int), owners, self.rule)
+        return transcripts, self._sequences(heard, labels), np.array(tallies, np.int32)
+
+    def _sequences(self, sequences: list[list[str]], tags: np.ndarray) -> _Sequences:
+        numbers = map(self.numbers.__getitem__, itertools.chain.from_iterable(sequences))
+        lengths = np.fromiter(map(len, sequences), np.int32)
+        return _Sequences(np.fromiter(numbers, np.int32), tags, lengths)
+
+    def _tags(self, row: Example, words: list[Word]) -> list[int]:
+        if row.slots is None:
+            return [UNKNOWN_TAG] * len(words)
+        tags, taken = [0] * len(words), 0
+        for slot in row.slots:
+            start, end = word_range(words, slot.start, slot.end)
+            if not taken <= start < end:  # Such as the hour and the minute of one "7:30".
+                self.awkward.append(row.source)
+                return [UNKNOWN_TAG] * len(words)
+            begin = self.begin[slot.type]
+            tags[start:end] = [begin] + [begin + 1] * (end - start - 1)
+            taken = end
+        return tags

@@ -1,0 +1,170 @@
+"""Turns the corpus into each epoch's batches, with every loss weight in them."""
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import jax
+import numpy as np
+from jaxtyping import Float, Int
+from ml_collections import ConfigDict
+
+from jaxslu.batches.buckets import Plan, choose_widths, plan_epoch
+from jaxslu.batches.ragged import offsets_of, pad_rows
+from jaxslu.batches.words import Batch, Distinct, WordBatch, find_distinct, pad_to
+from jaxslu.config import loss_weights
+from jaxslu.data.vocabulary import UNKNOWN_TAG, bio_tags, spell
+from jaxslu.errors import UserError
+from jaxslu.slu.blueprint import Blueprint
+from jaxslu.slu.encoding import Encoded
+
+NOTHING = -1  # In place of a sequence: an empty row of a batch.
+SAMPLED_BATCHES = 200  # To estimate how many distinct words a batch needs room for.
+
+
+class Targets(NamedTuple):
+    intents: Any  # Int[batch]
+    tags: Any  # Int[batch, time], UNKNOWN_TAG where any tag will do.
+    intent_weights: Any  # Float[batch]
+    slot_weights: Any  # Float[batch]
+    kl_weights: Any  # Float[batch], on the hypothesis of each pair.
+
+
+class Sampler:
+    """An epoch shows each transcript once, and one hypothesis for each row whose hypotheses differ.
+
+    The draw is among the differing hypotheses only, and their share of the list is its weight:
+    the expected loss is that of a draw from the whole list, and no text is computed twice.
+    """
+
+    def __init__(self, corpus: Encoded, blueprint: Blueprint, config: ConfigDict) -> None:
+        self.arrays = arrays = corpus.arrays
+        self.seed, self.batch_size = config.seed, config.train.batch_size
+        self.rows = len(arrays.intents)
+        # Both get a last entry, which is what NOTHING finds.
+        self.lengths = np.append(np.diff(arrays.offsets), 0).astype(np.int32)
+        self.first_variant = self.rows + offsets_of(arrays.differing)[:-1]
+
+        spec = blueprint.spec
+        self.word_ids = spec.words.ids(corpus.words)
+        self.chars, self.frozen_table = spell(corpus.words, spec.alphabet), blueprint.frozen_table
+        odds = 0 if spec.frozen_words else config.model.word_dropout
+        self.hide_chance = odds / np.maximum(odds + blueprint.uses, 1e-9)
+        self.intent_ids = _renumber(corpus.intents, spec.intents)
+        self.tag_ids = _renumber(bio_tags(corpus.slot_types), bio_tags(spec.slot_types))
+
+        self.loss = loss = loss_weights(config)
+        for name in ("intent_transcript", "intent_asr", "kl"):
+            loss[name] *= config.loss.intent_scale if spec.intents else 0
+        loss["slot_transcript"] = float(bool(spec.slot_types))
+        loss["slot_asr"] *= loss["slot_transcript"]
+        self.paired = loss["kl"] > 0  # The KL term needs each hypothesis beside its transcript.
+        self._choose_shapes(config.train.epochs)
+        self.steps_per_epoch = len(self._plan(0, self._items(np.random.default_rng(0)))[0].items)
+
+    def epoch(self, number: int) -> Callable[[int], Batch]:
+        rng = np.random.default_rng([self.seed, number])
+        plan, items = self._plan(number, self._items(rng), rng)
+
+        def batch(step: int) -> Batch:
+            sequences = np.full(self.batch_size, NOTHING)
+            chosen = items[plan.items[step]].ravel()
+            sequences[: len(chosen)] = chosen
+            dice = np.random.default_rng([self.seed, number, step + 1])
+            return self._batch(sequences, int(plan.widths[step]), dice)
+
+        return batch
+
+    def _draw(self, rng: np.random.Generator) -> Int[np.ndarray, "rows 2"]:
+        """Each row's transcript and hypothesis, as sequence numbers."""
+        differing = self.arrays.differing
+        variants = self.first_variant + (rng.random(self.rows) * differing).astype(int)
+        return np.stack([np.arange(self.rows), np.where(differing > 0, variants, NOTHING)], axis=1)
+
+    def _items(self, rng: np.random.Generator) -> Int[np.ndarray, "items views"]:
+        """What is shuffled: pairs, or else the single sequences that count in the loss."""
+        pairs, loss = self._draw(rng), self.loss
+        if self.paired:
+            return pairs
+        transcripts = np.full(self.rows, bool(loss["intent_transcript"] or loss["slot_transcript"]))
+        transcripts |= (self.arrays.equal > 0) & bool(loss["intent_asr"])
+        hypotheses = np.full(self.rows, bool(loss["intent_asr"] or loss["slot_asr"]))
+        items = pairs[np.stack([transcripts, hypotheses], axis=1) & (self.lengths[pairs] > 0)]
+        if not len(items):
+            raise UserError("these loss weights leave no training row with any weight")
+        return items[:, None]
+
+    def _plan(
+        self, epoch: int, items: np.ndarray, rng: np.random.Generator | None = None
+    ) -> tuple[Plan, np.ndarray]:
+        lengths, size = self.lengths[items].max(axis=1), self.batch_size // items.shape[1]
+        return plan_epoch(lengths, self.widths, size, epoch, rng or np.random.default_rng(0)), items
+
+    def _choose_shapes(self, epochs: int) -> None:
+        """From all the data, whatever the seed and recipe, so that runs share compiled steps."""
+        items = self._draw(np.random.default_rng(0)).reshape(-1, 1)
+        items = items[self.lengths[items[:, 0]] > 0]
+        if not len(items):
+            raise UserError("no training row has any words")
+        lengths = np.append(self.lengths[items[:, 0]], self.lengths.max())
+        compile_cost = 12_000 if jax.default_backend() == "cpu" else 2_000_000
+        self.widths = choose_widths(lengths, epochs, self.batch_size, compile_cost)
+
+        plan, _ = self._plan(0, items)
+        self.room = {width: self.batch_size * width for width in self.widths.tolist()}
+        seen: dict[int, list[int]] = {}
+        for chosen, width in zip(plan.items[:SAMPLED_BATCHES], plan.widths.tolist(), strict=False):
+            sequences = items[chosen, 0]
+            distinct, _ = find_distinct(
+                self._rows("words", sequences, width), self.lengths[sequences]
+            )
+            seen.setdefault(width, []).append(len(distinct))
+        for width, counts in seen.items():
+            if len(counts) >= 8:  # A rare bucket costs little, and its estimate would be poor.
+                room = max(np.mean(counts) + 4 * np.std(counts), max(counts))
+                self.room[width] = min(8 * math.ceil(room / 8), self.room[width])
+
+    def _rows(self, name: str, sequences: np.ndarray, width: int) -> Int[np.ndarray, "batch time"]:
+        starts, lengths = self.arrays.offsets[sequences], self.lengths[sequences]
+        return pad_rows(getattr(self.arrays, name), starts, lengths, width)
+
+    def _batch(self, sequences: np.ndarray, width: int, rng: np.random.Generator) -> Batch:
+        lengths = self.lengths[sequences]
+        distinct, index = find_distinct(self._rows("words", sequences, width), lengths)
+        # The rare batch with more distinct words than expected compiles a roomier shape.
+        room = (self.room[width] if len(distinct) <= self.room[width] else index.size,)
+        shown = rng.random(len(distinct)) >= self.hide_chance[distinct]
+        ids = pad_to(self.word_ids[distinct] * shown, room)
+        vectors = None if self.frozen_table is None else self.frozen_table[ids]
+        words = WordBatch(
+            index, lengths, Distinct(pad_to(self.chars[distinct], room), ids, vectors)
+        )
+        return Batch(words, self._targets(sequences, width))
+
+    def _targets(self, sequences: np.ndarray, width: int) -> Targets:
+        arrays, loss = self.arrays, self.loss
+        is_hypothesis = sequences >= self.rows
+        owners = np.searchsorted(self.first_variant, sequences, side="right") - 1
+        rows = np.where(is_hypothesis, owners, sequences)
+        heard = np.maximum(arrays.heard[rows], 1)
+        differing, equal = arrays.differing[rows] / heard, arrays.equal[rows] / heard
+        intents = self.intent_ids[arrays.intents[rows]]
+
+        def weights(transcript: Any, hypothesis: float) -> Float[np.ndarray, " batch"]:
+            weight = np.where(is_hypothesis, hypothesis * differing, transcript)
+            return (weight * (self.lengths[sequences] > 0)).astype(np.float32)
+
+        on_transcript = loss["intent_transcript"] + loss["intent_asr"] * equal
+        return Targets(
+            intents=np.maximum(intents, 0),
+            tags=self.tag_ids[self._rows("tags", sequences, width)],
+            intent_weights=weights(on_transcript, loss["intent_asr"]) * (intents >= 0),
+            slot_weights=weights(loss["slot_transcript"], loss["slot_asr"]),
+            kl_weights=weights(0, loss["kl"]),
+        )
+
+
+def _renumber(ours: list[str], models: list[str]) -> Int[np.ndarray, " labels+1"]:
+    """The model's number for each of the corpus's labels. -1, for no label, stays -1."""
+    number = {name: at for at, name in enumerate(models)}
+    return np.array([*(number.get(name, UNKNOWN_TAG) for name in ours), UNKNOWN_TAG], np.int32)

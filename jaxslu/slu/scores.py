@@ -1,0 +1,125 @@
+"""Marks predictions, and turns the marks into scores."""
+
+import statistics
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from jaxtyping import Float
+
+from jaxslu.data import Slot
+from jaxslu.slu.references import Reference, spans_of, values_of
+from jaxslu.text import Span
+
+
+class Heads(NamedTuple):
+    intent: bool
+    slots: bool
+
+
+class Counts(NamedTuple):
+    """Of one row, or summed over many; each field may be an array of such sums."""
+
+    intents: Any
+    intent_hits: Any
+    slot_hits: Any
+    slots: Any  # Reference and predicted together, as F1 is twice the hits over this.
+    value_hits: Any
+    values: Any
+    frames: Any
+    frame_hits: Any
+
+    @property
+    def intent_accuracy(self) -> Any:
+        return self.intent_hits / np.maximum(self.intents, 1)
+
+    @property
+    def slot_f1(self) -> Any:
+        return 2 * self.slot_hits / np.maximum(self.slots, 1)
+
+    @property
+    def slot_value_f1(self) -> Any:
+        return 2 * self.value_hits / np.maximum(self.values, 1)
+
+    @property
+    def frame_accuracy(self) -> Any:
+        return self.frame_hits / np.maximum(self.frames, 1)
+
+
+class Mark(NamedTuple):
+    """One prediction beside its reference."""
+
+    reference: Reference
+    intent: str | None
+    spans: list[Span]
+    scored: list[Span]  # Those that touch no word with an unknown label.
+    counts: Counts
+
+
+def mark(reference: Reference, intent: str | None, slots: Iterable[Slot], heads: Heads) -> Mark:
+    has_intent = heads.intent and reference.example.intent is not None
+    has_slots = heads.slots and reference.example.slots is not None
+    spans = spans_of(slots, reference.words)
+    scored = [span for span in spans if reference.unknown.isdisjoint(range(span.start, span.end))]
+    values, intent_hit = values_of(spans, reference.words), intent == reference.example.intent
+    frame_hit = (intent_hit or not has_intent) and (values == reference.values or not has_slots)
+    counts = Counts(
+        intents=has_intent,
+        intent_hits=has_intent and intent_hit,
+        slot_hits=has_slots * len({*scored} & {*reference.spans}),
+        slots=has_slots * (len(scored) + len(reference.spans)),
+        value_hits=has_slots * (values & reference.values).total(),
+        values=has_slots * (values.total() + reference.values.total()),
+        frames=has_intent or has_slots,
+        frame_hits=(has_intent or has_slots) and frame_hit,
+    )
+    return Mark(reference, intent, spans, scored, counts)
+
+
+def count_table(marks: Sequence[Mark]) -> Float[np.ndarray, "rows counts"]:
+    return np.array([m.counts for m in marks], float).reshape(-1, len(Counts._fields))
+
+
+def score(marks: Sequence[Mark], on_hypotheses: bool) -> dict[str, Any]:
+    """Only the scores that these rows have labels for."""
+    total = Counts(*count_table(marks).sum(axis=0).tolist())
+    scores: dict[str, Any] = {}
+    if total.intents:
+        by_intent = intent_f1s(marks).values()
+        scores["intent_accuracy"] = total.intent_accuracy
+        scores["intent_f1"] = sum(f1 * support for f1, support in by_intent) / total.intents
+        scores["intent_macro_f1"] = statistics.fmean(f1 for f1, _ in by_intent)
+    if total.values:
+        scores["slot_f1"] = total.slot_f1
+    if total.frames:
+        scores["frame_accuracy"] = total.frame_accuracy
+    if on_hypotheses:
+        if total.values:
+            scores["slot_value_f1"] = total.slot_value_f1
+        words = sum(len(m.reference.said) for m in marks)
+        scores["wer"] = sum(m.reference.errors for m in marks) / max(words, 1)
+    return {"rows": len(marks)} | {name: float(value) for name, value in scores.items()}
+
+
+def intent_f1s(marks: Sequence[Mark]) -> dict[str, tuple[float, int]]:
+    """The F1 and support of each intent that is a reference or a prediction."""
+    pairs = [(m.reference.example.intent, m.intent) for m in marks if m.counts.intents]
+    return _f1s([a for a, _ in pairs], [b for _, b in pairs if b], [a for a, b in pairs if a == b])
+
+
+def slot_f1s(marks: Sequence[Mark]) -> dict[str, tuple[float, int]]:
+    marks = [m for m in marks if m.counts.slots]
+    return _f1s(
+        [span.type for m in marks for span in m.reference.spans],
+        [span.type for m in marks for span in m.scored],
+        [span.type for m in marks for span in {*m.scored} & {*m.reference.spans}],
+    )
+
+
+def _f1s(*labels: list) -> dict[str, tuple[float, int]]:
+    wanted, given, hits = map(Counter, labels)
+    return {
+        name: (2 * hits[name] / (wanted[name] + given[name]), wanted[name])
+        for name in wanted + given
+    }

@@ -1,0 +1,60 @@
+"""Trains a model. The same command again resumes it.
+
+  jaxslu train --config=alexa_music
+  jaxslu train --config=default --config.data.train=my.jsonl --workdir=runs/mine
+
+Any --config.KEY=VALUE overrides a key of the config; docs/configs.md lists them.
+"""
+
+import logging
+
+from absl import flags
+
+from jaxslu import cli
+
+log = logging.getLogger("jaxslu.train")
+
+command = cli.Command(__doc__)
+CONFIG = cli.config_flag(command)
+WORKDIR = flags.DEFINE_string(
+    "workdir",
+    None,
+    "Where the model, scores, report and checkpoints go; may be gs://. "
+    "Unset: a folder under runs/, named after the config and the data.",
+    flag_values=command.flags,
+)
+CLUSTER = flags.DEFINE_enum(
+    "cluster", None, ["auto"], "Let JAX detect a Slurm or TPU job.", flag_values=command.flags
+)
+COORDINATOR = flags.DEFINE_string(
+    "coordinator", None, "HOST:PORT of process 0 of a job.", flag_values=command.flags
+)
+PROCESSES = flags.DEFINE_integer(
+    "processes", None, "How many processes the job has.", flag_values=command.flags
+)
+PROCESS_ID = flags.DEFINE_integer(
+    "process_id", None, "Which of them this is, from 0.", flag_values=command.flags
+)
+
+
+def main(overrides: list[str]) -> None:
+    from jaxslu.experiments.config_file import load_config
+
+    name = cli.required(CONFIG)
+    config = load_config(name, overrides)
+
+    from jaxslu.experiments.experiment import Experiment, conduct
+    from jaxslu.report import render_table
+    from jaxslu.training import cluster, mesh
+
+    cluster.join(COORDINATOR.value, PROCESSES.value, PROCESS_ID.value, bool(CLUSTER.value))
+    with cluster.leaving_on_error():
+        experiment = Experiment.at(config, name, WORKDIR.value)
+        (result,) = conduct([experiment])
+    if mesh.is_writer():
+        print(render_table(result.summary()), flush=True)
+        log.info("Wrote model/, metrics.json and report.html to %s", experiment.folder)
+
+
+if __name__ == "__main__":
+    command.run(main)
