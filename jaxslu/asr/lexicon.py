@@ -76,7 +76,8 @@ class Lexicon:
             dtype=np.float32,
         )
         scores = _SHARPNESS * similarity + self._log_prior
-        scores[similarity < _LEAST_SIMILARITY] = -np.inf
+        # Far enough down to weigh 0. With -inf, the many ties would slow the partition tenfold.
+        scores -= (similarity < _LEAST_SIMILARITY) * np.float32(200)
         count = min(_SOUND_ALIKES, len(self._keys))
         best = np.sort(np.argpartition(scores, -count)[:, -count:])
         weights = np.exp(np.take_along_axis(scores, best, axis=1))

@@ -1,0 +1,50 @@
+"""Finds audio files, and reads them in the one form that recognisers take."""
+
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from jaxslu.errors import UserError
+
+Samples = NDArray[np.int16]  # One channel at SAMPLE_RATE.
+
+SAMPLE_RATE = 16_000
+LONGEST_SECONDS = 300
+SUFFIXES = (".wav", ".flac", ".ogg", ".opus", ".mp3", ".aif", ".aiff", ".sph")
+
+
+def require_extra(extra: str, *modules: str) -> None:
+    """Checks for `modules` and for those that read audio, without importing any."""
+    for module in (*modules, "soundfile", "scipy"):
+        if find_spec(module) is None:
+            raise UserError(f'{module} is not installed: run `pip install ".[{extra}]"`')
+
+
+def find_audio(folder: Path) -> dict[str, Path]:
+    """The audio files at any depth of `folder`, by stem."""
+    if not folder.is_dir():
+        raise UserError(f"{folder} is not a folder; give the one that holds the audio files")
+    files: dict[str, Path] = {}
+    for path in sorted(folder.rglob("*")):
+        if path.suffix.lower() in SUFFIXES and files.setdefault(path.stem, path) != path:
+            raise UserError(f"{files[path.stem]} and {path} have the same id; move one away")
+    return files
+
+
+def read_audio(path: Path) -> Samples:
+    import soundfile
+
+    try:
+        with soundfile.SoundFile(path) as file:
+            if file.frames > LONGEST_SECONDS * file.samplerate:
+                raise UserError(f"over {LONGEST_SECONDS} s long; cut it into utterances")
+            signal, rate = file.read(dtype="float32", always_2d=True).mean(axis=1), file.samplerate
+    except soundfile.SoundFileError as error:
+        raise UserError(f"not readable as audio ({error}); save it as WAV") from None
+    if rate != SAMPLE_RATE and len(signal):
+        from scipy.signal import resample_poly
+
+        signal = resample_poly(signal, SAMPLE_RATE, rate)
+    return np.clip(np.rint(signal * 2**15), -(2**15), 2**15 - 1).astype(np.int16)

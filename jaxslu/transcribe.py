@@ -1,0 +1,145 @@
+"""Writes a copy of a data file with a recogniser's hypotheses. See docs/hypotheses.md.
+
+  jaxslu transcribe --input=train.jsonl --output=heard.jsonl                  # speaks the text
+  jaxslu transcribe --input=train.jsonl --output=heard.jsonl --audio=wavs --recogniser=whisper
+  jaxslu transcribe --input=train.jsonl --output=heard.jsonl --recogniser=simulated --wer=0.2
+
+After an interruption, the same command goes on where it stopped.
+"""
+
+import logging
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from absl import flags
+
+from jaxslu import cli
+from jaxslu.errors import UserError
+from jaxslu.shards import Shard, parse_shard
+
+if TYPE_CHECKING:
+    from jaxslu.asr.takes import Take
+    from jaxslu.data import Corpus
+    from jaxslu.text import Normaliser
+
+logger = logging.getLogger("jaxslu.transcribe")
+
+_REAL = ("pocketsphinx", "whisper")
+# The flags that only some recognisers read.
+_READ_BY = {
+    **dict.fromkeys(("audio", "voices", "nbest", "workers"), _REAL),
+    **dict.fromkeys(("wer", "pairs", "variants", "seed"), ("simulated",)),
+    "model": ("whisper",),
+}
+
+command = cli.Command(__doc__)
+FLAGS = command.flags
+flags.DEFINE_string("input", None, "Data in any readable format.", FLAGS, required=True)
+flags.DEFINE_string("output", None, "The JSONL file to write.", FLAGS, required=True)
+flags.DEFINE_enum(
+    "recogniser", _REAL[0], [*_REAL, "simulated"], "What makes the hypotheses.", FLAGS
+)
+flags.DEFINE_string("language", "en", "The language of the text.", FLAGS)
+flags.DEFINE_string("shard", "0/1", "I/N: only part I, from 0, of N parts of the rows.", FLAGS)
+flags.DEFINE_string("audio", None, "A folder of recordings, each named after a row's id.", FLAGS)
+flags.DEFINE_list("voices", "slt,awb,kal16,rms", "Without --audio, who speaks each row.", FLAGS)
+flags.DEFINE_string("model", "openai/whisper-small", "Whisper's hub name or folder.", FLAGS)
+flags.DEFINE_integer("nbest", 5, "The most hypotheses for a recording.", 1, 100, FLAGS)
+flags.DEFINE_integer(
+    "workers", None, "Processes; by default one a core, or one in all for Whisper.", 1, 1024, FLAGS
+)
+flags.DEFINE_float("wer", 0.25, "The word error rate to simulate.", flag_values=FLAGS)
+flags.DEFINE_string(
+    "pairs", None, "Learn errors from this data's hypotheses, not --input's.", FLAGS
+)
+flags.DEFINE_integer("variants", 1, "Simulated rows for each row.", 1, 1000, FLAGS)
+flags.DEFINE_integer("seed", 0, "Of simulated errors.", flag_values=FLAGS)
+
+
+def main(arguments: list[str]) -> None:
+    cli.refuse_arguments(arguments)
+    _refuse_unread_flags()
+    from jaxslu.data import Corpus, write_corpus
+    from jaxslu.text import Normaliser, wer
+
+    shard, normaliser = parse_shard(FLAGS.shard), Normaliser(FLAGS.language)
+    output = Path(FLAGS.output)
+    if output.suffix.lower() != ".jsonl" or output.is_dir():
+        raise UserError(f"--output={output}: name a file that ends in .jsonl")
+    journal = output.with_name(f".{output.name}.journal")
+    corpus = _read(FLAGS.input)
+    if any(row.asr for row in corpus.examples):
+        logger.info("In %s, new hypotheses take the place of those in %s.", output, FLAGS.input)
+    if FLAGS.recogniser == "simulated":
+        takes, kind = _simulate(corpus, shard, normaliser), "simulated hypotheses"
+    else:
+        takes, kind = _recognise(corpus, shard, normaliser.language, journal), "hypotheses"
+    rows, splits = [take.row for take in takes], [corpus.splits[take.number] for take in takes]
+    write_corpus(output, Corpus(rows, splits, corpus.synonyms))
+    journal.unlink(missing_ok=True)
+    said = [normaliser.forms(row.text) for row in rows if row.asr]
+    rate = wer(said, [normaliser.forms(row.asr[0]) for row in rows if row.asr])
+    print(f"{output}: {len(rows):,} rows, {len(said):,} with {kind}, WER {rate:.1%}")
+
+
+def _refuse_unread_flags() -> None:
+    for name, recognisers in _READ_BY.items():
+        if FLAGS[name].present and FLAGS.recogniser not in recognisers:
+            raise UserError(f"--{name} needs --recogniser={' or '.join(recognisers)}")
+    if FLAGS.audio and FLAGS["voices"].present:
+        raise UserError("give --audio for your recordings or --voices to speak the text, not both")
+
+
+def _read(path: str) -> "Corpus":
+    from jaxslu.data.public import Library
+    from jaxslu.data.reading import files_of, log_notes, read_corpus
+
+    corpus, output = read_corpus(path), Path(FLAGS.output)
+    if output.exists() and any(output.samefile(file) for _, file in files_of(path, Library())):
+        raise UserError(f"--output={output} would overwrite the input; name another file")
+    log_notes(corpus)
+    return corpus
+
+
+def _simulate(corpus: "Corpus", shard: Shard, normaliser: "Normaliser") -> list["Take"]:
+    from jaxslu.asr import takes
+    from jaxslu.asr.simulator import Simulator
+
+    teacher = _read(FLAGS.pairs) if FLAGS.pairs else corpus
+    if pairs := takes.real_pairs(takes.training_rows(teacher), normaliser):
+        logger.info("Learning confusions from %d real hypotheses.", len(pairs))
+    elif FLAGS.pairs:
+        raise UserError(f"--pairs={FLAGS.pairs} has no real hypotheses; add them with `convert`")
+    sentences = [normaliser.forms(row.text) for row in takes.training_rows(corpus)]
+    simulator = Simulator(sentences, FLAGS.wer, pairs=pairs, language=normaliser.language)
+    part = shard.take(takes.takes_of(corpus.examples))
+    return list(takes.simulated(part, simulator, normaliser, FLAGS.variants, FLAGS.seed))
+
+
+def _recognise(corpus: "Corpus", shard: Shard, language: str, journal: Path) -> list["Take"]:
+    from jaxslu.asr import recognisers, round_trip, takes, voices
+
+    whisper = FLAGS.recogniser == "whisper"
+    if language != "en" and not (whisper and FLAGS.audio):
+        raise UserError(
+            f"flite and pocketsphinx know only English: for --language={FLAGS.language}, give"
+            " --audio with --recogniser=whisper, or use --recogniser=simulated"
+        )
+    recogniser = (
+        recognisers.Whisper(FLAGS.model, FLAGS.nbest, language)
+        if whisper
+        else recognisers.Sphinx(FLAGS.nbest)
+    )
+    whole = takes.takes_of(corpus.examples)
+    if FLAGS.audio:
+        part = shard.take(takes.recorded(whole, Path(FLAGS.audio)))
+    else:
+        voices.require_voices(FLAGS.voices)
+        part = takes.spoken(shard.take(whole), FLAGS.voices)
+    # One Whisper uses every core, and a copy of it for each could exhaust the memory.
+    workers = FLAGS.workers or (1 if whisper else round_trip.usable_cores())
+    return takes.heard(part, recogniser, journal, workers)
+
+
+if __name__ == "__main__":
+    command.run(main)

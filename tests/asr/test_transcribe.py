@@ -1,0 +1,173 @@
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from jaxslu import transcribe
+from jaxslu.asr import audio, recognisers, round_trip
+from jaxslu.data import group_of, read_corpus, read_examples
+from jaxslu.text import Normaliser
+
+ROWS = [
+    {"id": "u1", "text": "play [genre : jazz]", "intent": "play"},
+    {"id": "u2", "text": "Turn it up!", "intent": "louder"},
+    {"id": "u3", "text": "stop the music", "intent": "stop", "asr": ["stop the zzyzx"]},
+]
+
+
+class Echo:
+    """A recogniser for which audio is the bytes of its text."""
+
+    def __init__(self):
+        self.heard = []
+        self.patience = 100
+
+    def __repr__(self):
+        return "Echo()"
+
+    def load(self):
+        return self.hear
+
+    def hear(self, samples):
+        if len(self.heard) == self.patience:
+            raise KeyboardInterrupt
+        self.heard.append(samples.tobytes().decode())
+        return [self.heard[-1], "second best"]
+
+
+@pytest.fixture(autouse=True)
+def data(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write("in.jsonl", ROWS)
+
+
+@pytest.fixture
+def echo(monkeypatch):
+    recogniser = Echo()
+    monkeypatch.setattr(recognisers, "Sphinx", lambda nbest: recogniser)
+    monkeypatch.setattr(shutil, "which", lambda name: name)
+    monkeypatch.setattr(round_trip, "usable_cores", lambda: 1)
+    monkeypatch.setattr(round_trip, "read_audio", lambda path: np.fromfile(path, np.uint8))
+    monkeypatch.setattr(
+        round_trip, "speak", lambda text, voice: np.frombuffer(f"{voice} {text}".encode(), np.uint8)
+    )
+    return recogniser
+
+
+def write(name, rows):
+    Path(name).write_text("".join(json.dumps(row) + "\n" for row in rows))
+
+
+def run(*flags):
+    transcribe.command.run(transcribe.main, ["--input=in.jsonl", "--output=out.jsonl", *flags])
+    return read_examples("out.jsonl")
+
+
+def refusal(capsys, *flags):
+    with pytest.raises(SystemExit):
+        run(*flags)
+    return capsys.readouterr().err
+
+
+def record(**texts):
+    Path("wavs").mkdir(exist_ok=True)
+    for stem, text in texts.items():
+        Path(f"wavs/{stem}.wav").write_text(text)
+
+
+def test_each_voice_gives_a_row_of_the_same_group(echo):
+    rows = run("--voices=slt,rms")
+    assert [row.id for row in rows[:3]] == ["u1-slt", "u1-rms", "u2-slt"]
+    assert rows[1].asr == ("rms play jazz", "second best")
+    assert rows[1][:3] == read_examples("in.jsonl")[0][:3]
+    groups = [group_of(row, Normaliser()) for row in rows]
+    assert groups[0] == groups[1] != groups[2]
+    assert sorted(path.name for path in Path().iterdir()) == ["in.jsonl", "out.jsonl"]
+
+
+def test_audio_joins_by_stem_and_rows_without_it_stay(echo, capsys):
+    record(u1="play jas", u2="", other="?")
+    rows = run("--audio=wavs")
+    assert [row.asr[0] for row in rows] == ["play jas", "", "stop the zzyzx"]
+    output = capsys.readouterr()
+    assert "in.jsonl:3" in output.err
+    assert "match no row: other" in output.err
+    assert "3 rows, 3 with hypotheses, WER 62.5%" in output.out
+
+
+def test_resumes_and_hears_again_only_what_changed(echo, capsys):
+    record(u1="one", u2="two", u3="three")
+    echo.patience = 2
+    assert "interrupted" in refusal(capsys, "--audio=wavs")
+    assert not Path("out.jsonl").exists()
+    record(u2="a new take")
+    echo.patience = 100
+    assert [row.asr[0] for row in run("--audio=wavs")] == ["one", "a new take", "three"]
+    assert echo.heard == ["one", "two", "a new take", "three"]
+
+
+@pytest.mark.parametrize("flags", [["--voices=slt,awb"], ["--recogniser=simulated", "--wer=0.5"]])
+def test_shards_add_up_to_the_whole(echo, flags):
+    def text(shard):
+        run(*flags, f"--shard={shard}")
+        return Path("out.jsonl").read_text()
+
+    assert text("0/2") + text("1/2") == text("0/1")
+
+
+def test_splits_and_synonyms_are_kept(echo):
+    synonyms = {"genre": {"bebop": "jazz"}}
+    write("in.jsonl", [ROWS[0] | {"synonyms": synonyms}, ROWS[1] | {"split": "test"}])
+    run("--voices=slt,rms")
+    corpus = read_corpus("out.jsonl")
+    assert corpus.splits == [None, None, "test", "test"]
+    assert corpus.synonyms == synonyms
+
+
+@pytest.mark.parametrize(("split", "learns"), [("train", True), ("test", False)])
+def test_simulation_learns_from_training_pairs_only(split, learns):
+    write("in.jsonl", [{"text": "stop the music"}, ROWS[2] | {"split": split}])
+    rows = run("--recogniser=simulated", "--variants=200")
+    assert len(rows) == 400
+    assert all(row.simulated for row in rows)
+    assert any("zzyzx" in row.asr[0] for row in rows) == learns
+
+
+def test_simulation_learns_from_another_file():
+    write("pairs.jsonl", [{"text": "play jazz", "asr": ["play qqq"]}] * 20)
+    rows = run("--recogniser=simulated", "--pairs=pairs.jsonl", "--variants=50")
+    assert ("play qqq",) in [row.asr for row in rows]
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--output=./in.jsonl"], "would overwrite the input"),
+        (["--output=out.csv"], "ends in .jsonl"),
+        (["--wer=0.1"], "--wer needs --recogniser=simulated"),
+        (["--voices=alice"], "unknown voice 'alice'"),
+        (["--voices="], "choose from slt"),
+        (["--audio=.", "--voices=slt"], "not both"),
+        (["--audio=."], "needs u1.wav"),
+        (["--audio=nowhere"], "not a folder"),
+        (["--language=de"], "only English"),
+        (["--shard=2/2"], "I from 0"),
+        (["--recogniser=simulated", "--wer=15"], "0.15 for 15%"),
+    ],
+)
+def test_a_mistake_gets_its_remedy_before_any_work(echo, capsys, flags, message):
+    assert message in refusal(capsys, *flags)
+    assert not echo.heard
+
+
+@pytest.mark.parametrize(("name", "extra"), [("pocketsphinx", "speech"), ("whisper", "whisper")])
+def test_a_missing_extra_names_its_install_command(monkeypatch, capsys, name, extra):
+    monkeypatch.setattr(audio, "find_spec", lambda module: None)
+    assert f'pip install ".[{extra}]"' in refusal(capsys, f"--recogniser={name}")
+
+
+def test_missing_flite_names_its_install_command(echo, monkeypatch, capsys):
+    monkeypatch.setattr(shutil, "which", lambda name: None)
+    assert "apt-get install flite" in refusal(capsys)
