@@ -1,0 +1,111 @@
+"""Joins a user's recogniser output to their rows, and checks that the two belong together."""
+
+import itertools
+from typing import NamedTuple
+
+from jaxslu.data import joins
+from jaxslu.data.corpus import Corpus
+from jaxslu.data.example import Example
+from jaxslu.data.files import read_lines
+from jaxslu.data.formats import table
+from jaxslu.data.recognisers import Recording, read_recordings, recording_key
+from jaxslu.errors import DataError
+from jaxslu.text import Normaliser, word_errors
+
+_WINDOW = 25  # Rows checked together, so that a shift in one part of a long file shows.
+
+
+class Outcome(NamedTuple):
+    method: str  # How the partners were found.
+    lonely: list[Example]  # Rows without a recording.
+    unused: list[Recording]  # Recordings without a row.
+
+
+def attach(corpus: Corpus, asr: str, table_path: str | None, normaliser: Normaliser) -> Outcome:
+    """Gives the rows of `corpus` the hypotheses at `asr`: one row for each recording."""
+    examples = corpus.examples
+    keys: list[str | None]
+    if table_path:
+        method = "transcript"
+        keys = [_spoken(example.text, normaliser) for example in examples]
+        files = _read_table(table_path, normaliser)
+    else:
+        method = "id"
+        keys = [example.id for example in examples]
+        files = [(key, key) for key in keys if key] + corpus.recordings
+    known = {recording_key(file) for _, file in files}
+    recordings = read_recordings(asr, known)
+    if not recordings:
+        raise DataError(f"{asr}: found no hypotheses")
+    named = all(recording.id for recording in recordings)
+    if files and named:
+        joined = joins.by_name(keys, files, recordings)
+        if not any(joined.partners):
+            raise DataError(
+                f"{recordings[0].source}: no recording belongs to a row: one is named "
+                f"{recordings[0].id!r}, but rows expect names like {files[0][1]!r}; "
+                "pair them in a table of transcript and file, given as --recordings"
+            )
+    elif table_path:
+        raise DataError(f"{asr}: the hypotheses have no ids for --recordings to name; drop it")
+    else:
+        method, joined = "line", joins.by_line(len(examples), recordings)
+    _refuse_misaligned(examples, joined, normaliser)
+
+    rows = [joined.rows(index, example) for index, example in enumerate(examples)]
+    corpus.splits = [split for split, some in zip(corpus.splits, rows, strict=True) for _ in some]
+    corpus.examples = list(itertools.chain.from_iterable(rows))
+    lonely = [e for e, found in zip(examples, joined.partners, strict=True) if not found]
+    return Outcome(method, lonely, joined.unused)
+
+
+def _spoken(text: str, normaliser: Normaliser) -> str:
+    return " ".join(normaliser.forms(text))
+
+
+def _read_table(path: str, normaliser: Normaliser) -> list[tuple[str, str]]:
+    files = []
+    for row, source in table.records(read_lines(path), path, ("text", "file", "id"), Corpus()):
+        if not (file := row.get("file", row.get("id"))):
+            raise DataError(f"{source}: no file; the table needs the columns transcript and file")
+        files.append((_spoken(row.get("text", ""), normaliser), file))
+    return files
+
+
+class _Pair(NamedTuple):
+    reference: list[str]
+    hypothesis: list[str]
+    example: Example
+    recording: Recording
+
+
+def _refuse_misaligned(
+    examples: list[Example], joined: joins.Joined, normaliser: Normaliser
+) -> None:
+    """Even a poor recogniser's output is nearer to its own transcript than to the next one."""
+    pairs = [
+        _Pair(normaliser.forms(example.text), hypothesis, example, found[0])
+        for example, found in zip(examples, joined.partners, strict=True)
+        if found and (hypothesis := normaliser.forms(found[0].asr[0]))
+    ]
+    pairs = [next(same) for _, same in itertools.groupby(pairs, lambda pair: pair.reference)]
+    for start in range(0, len(pairs), _WINDOW):
+        window = pairs[max(min(start, len(pairs) - _WINDOW), 0) : start + _WINDOW]
+        words = sum(len(pair.reference) for pair in window)
+        errors = _errors(window, 0)
+        if 2 * errors <= words:
+            continue
+        chance = min(_errors(window, 1), _errors(window, -1)) if len(window) > 1 else words
+        if 2 * chance < errors or (words >= 10 and errors >= 0.95 * chance):
+            worst = max(window, key=lambda pair: word_errors(pair.reference, pair.hypothesis))
+            raise DataError(
+                f"{window[0].recording.source}: the join is misaligned: {len(window)} rows from "
+                f"here have a WER of {errors / max(words, 1):.0%}, no better than with their "
+                f"neighbours' hypotheses. {worst.example.source} is {worst.example.text!r:.80}, "
+                f"but got {worst.recording.asr[0]!r:.80}; check the order and the ids"
+            )
+
+
+def _errors(pairs: list[_Pair], shift: int) -> int:
+    shifted = pairs[shift:] + pairs[:shift]
+    return sum(word_errors(a.reference, b.hypothesis) for a, b in zip(pairs, shifted, strict=True))

@@ -1,0 +1,50 @@
+"""A folder whose `seq.in`, `seq.out` and `label` hold words, tags and intents, line by line."""
+
+from pathlib import Path
+
+from jaxslu.data.corpus import Corpus
+from jaxslu.data.example import Example
+from jaxslu.data.files import read_lines
+from jaxslu.data.labels import intent_label
+from jaxslu.data.slots import check_length, from_tags
+from jaxslu.errors import DataError
+
+TEXT, TAGS, INTENTS = NAMES = "seq.in", "seq.out", "label"
+
+
+def files(folder: Path) -> list[Path]:
+    return [folder / name for name in NAMES if (folder / name).is_file()]
+
+
+def read(folder: Path, corpus: Corpus) -> None:
+    columns = {path.name: stripped_lines(path) for path in files(folder)}
+    texts = columns[TEXT]
+    count = max(filled_length(lines) for lines in columns.values())
+    for name, lines in columns.items():
+        if len(lines) < count:
+            longest = max(columns, key=lambda other: filled_length(columns[other]))
+            raise DataError(
+                f"{folder / name}:{len(lines) + 1}: the file ends after {len(lines):,} lines, but "
+                f"{longest} has {count:,}; they need one line for each utterance"
+            )
+    text_path, tags_path = folder / TEXT, folder / TAGS
+    for index, text in enumerate(texts[:count]):
+        if not any(lines[index] for lines in columns.values()):
+            continue
+        source, slots, intent = f"{text_path}:{index + 1}", None, None
+        check_length(text, source)
+        if TAGS in columns:
+            tags = columns[TAGS][index].split()
+            text, slots = from_tags(text.split(), tags, f"{tags_path}:{index + 1}", text)
+        if INTENTS in columns and not (intent := intent_label(columns[INTENTS][index])):
+            raise DataError(f"{folder / INTENTS}:{index + 1}: the line is empty; write the intent")
+        corpus.add(Example(text, intent, slots, source=source))
+
+
+def stripped_lines(path: Path) -> list[str]:
+    return [line.strip() for _, line in read_lines(path)]
+
+
+def filled_length(lines: list[str]) -> int:
+    """The number of lines, less the empty ones at the end."""
+    return next((count for count in range(len(lines), 0, -1) if lines[count - 1]), 0)

@@ -1,0 +1,60 @@
+"""The one spelling of an intent, a slot type, a split and a field name."""
+
+import functools
+import re
+import sys
+import unicodedata
+
+SPLITS = ("train", "dev", "test")
+
+_SPLIT_NAMES = {
+    **dict.fromkeys(("train", "training"), "train"),
+    **dict.fromkeys(("dev", "devel", "development", "val", "valid", "validation"), "dev"),
+    **dict.fromkeys(("test", "testing"), "test"),
+}
+# For each field, the names that it goes by, the most certain first.
+_FIELD_NAMES = {
+    "text": ("text", "utterance", "utt", "sentence", "transcript", "transcription", "query"),
+    "intent": ("intent", "intent_name", "label", "category"),
+    "slots": ("slots", "tags", "slot_tags"),
+    "asr": ("asr", "hypothesis", "hypotheses", "nbest", "n_best"),
+    "id": ("id", "utterance_id", "utt_id"),
+    "file": ("file", "audio", "path", "filename", "file_name", "recording"),
+    "split": ("split", "partition"),
+    **{name: (name,) for name in ("group", "domain", "simulated", "synonyms")},
+}
+
+
+@functools.lru_cache(maxsize=1 << 16)
+def label(name: str) -> str:
+    """The name as typed, less outer spaces, with accents composed; one object for all rows."""
+    return sys.intern(unicodedata.normalize("NFC", name.strip()))
+
+
+@functools.lru_cache(maxsize=1 << 16)
+def intent_label(name: str) -> str | None:
+    """Intents joined by `#` are one label, with its parts in alphabetical order."""
+    parts = [label(part) for part in name.split("#")]
+    if all(part[:1].isalnum() for part in parts):  # Not so `c#` or `#help`.
+        name = "#".join(sorted(set(parts)))
+    return label(name) or None
+
+
+def split_named(name: str) -> str | None:
+    """ "train", "dev" or "test", if `name` is one of their usual names."""
+    return _SPLIT_NAMES.get(name.strip().lower())
+
+
+@functools.lru_cache(maxsize=256)
+def fields_among(names: tuple[str, ...]) -> dict[str, str]:
+    """Maps each field to the key or column that holds it, whatever its case and spacing."""
+    plain = {plain_name(name): name for name in reversed(names)}
+    return {
+        field: plain[found]
+        for field, known in _FIELD_NAMES.items()
+        if (found := next((name for name in known if name in plain), None))
+    }
+
+
+def plain_name(name: str) -> str:
+    return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFKC", name).strip().lower())

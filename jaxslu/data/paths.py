@@ -1,0 +1,41 @@
+"""The files that a path, a folder or a glob stands for."""
+
+import glob
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+from jaxslu.errors import DataError
+
+
+def find_files(path: str, wanted: Callable[[Path], bool]) -> tuple[list[Path], list[Path]]:
+    """The files to read, in a fixed order, and those in folders that are not `wanted`."""
+    whole = Path(path).expanduser()
+    # pathlib cannot glob an absolute pattern.
+    matches = [whole] if whole.exists() else glob.glob(str(whole), recursive=True)  # noqa: PTH207
+    if not path or not matches:
+        raise DataError(f"{path}: no such file or folder; paths start from {Path.cwd()}")
+    files: dict[Path, None] = {}  # Ordered sets: a glob can reach a file twice.
+    others: dict[Path, None] = {}
+    for match in sorted(map(Path, matches)):
+        if not match.is_dir():
+            files[match] = None
+            continue
+        for file in _walk(match):
+            (files if wanted(file) else others)[file] = None
+    if not files:
+        raise DataError(f"{path}: the folder holds no file of a known format; name the file itself")
+    return list(files), [file for file in others if file not in files]
+
+
+def _walk(folder: Path) -> list[Path]:
+    found = []
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        here = Path(parent).resolve()
+        folders[:] = [
+            name
+            for name in folders  # Not hidden, and no link back up the tree.
+            if not name.startswith((".", "__")) and not here.is_relative_to((here / name).resolve())
+        ]
+        found += [Path(parent, name) for name in names if not name.startswith((".", "~$"))]
+    return sorted(found)

@@ -1,0 +1,125 @@
+"""An `Example` as one JSON object of the native format, and back."""
+
+from typing import Any
+
+from jaxslu.data.example import Example, Slot
+from jaxslu.data.labels import fields_among, intent_label, label, plain_name
+from jaxslu.data.slots import OnLoss, check_length, from_markup, in_order, make_slot, refuse_loss
+from jaxslu.errors import DataError
+
+NATIVE_KEYS = frozenset(Example._fields) - {"source"} | {"split", "synonyms", "confidence"}
+_SLOT_KEYS = frozenset(Slot._fields) | {"value", "confidence"}
+_SLOT_FORM = 'write each as {"start": 5, "end": 9, "type": "genre"}'
+
+
+def to_record(example: Example) -> dict[str, Any]:
+    """The row's JSON object, without the keys that hold nothing."""
+    record = {
+        "id": example.id,
+        "group": example.group,
+        "domain": example.domain,
+        "text": example.text,
+        "intent": example.intent,
+        "slots": None if example.slots is None else [_present(s._asdict()) for s in example.slots],
+        "asr": list(example.asr) or None,
+        "simulated": example.simulated or None,
+    }
+    record = _present(record)
+    if "[" in example.text:
+        record.setdefault("slots", None)  # With this key, brackets are read as plain text.
+    return record
+
+
+def _present(record: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in record.items() if value is not None}
+
+
+def from_record(record: Any, source: str, on_loss: OnLoss = refuse_loss) -> Example:
+    """Checks one JSON object. `source` is the "file:line" that messages start with."""
+    record = with_native_keys(record, source)
+    get = record.get
+    text, slots, intent = get("text"), get("slots"), get("intent")
+    if type(text) is not str:
+        found = f"is {text!r:.40}" if "text" in record else "is missing"
+        raise DataError(f'{source}: "text" {found}; every row needs it, as a string')
+    check_length(text, source)
+    if slots is not None:
+        slots = _slots(slots, text, source, on_loss)
+    elif "slots" not in record and ("[" in text or "［" in text):
+        text, slots = from_markup(text, source, on_loss)
+        slots = slots or None
+    simulated = get("simulated") or False
+    if type(simulated) is not bool:
+        raise DataError(f'{source}: "simulated" is {simulated!r:.40}; write true or false')
+    domain = as_name(get("domain"), "domain", source)
+    return Example(
+        text,
+        intent_label(as_name(intent, "intent", source) or ""),
+        slots,
+        n_best(get("asr"), source),
+        as_name(get("id"), "id", source),
+        as_name(get("group"), "group", source),
+        domain and label(domain),
+        simulated,
+        source,
+    )
+
+
+def with_native_keys(record: Any, source: str) -> dict[str, Any]:
+    """The object with `Text`, `label` and the like renamed, and with unknown keys left out."""
+    if type(record) is not dict:
+        raise DataError(f'{source}: expected an object like {{"text": ...}}, found {record!r:.40}')
+    if NATIVE_KEYS.issuperset(record):
+        return record
+    return {field: record[key] for field, key in fields_among(tuple(record)).items()}
+
+
+def n_best(value: Any, source: str) -> tuple[str, ...]:
+    if value is None:
+        return ()
+    hypotheses = value if type(value) is list else [value]
+    for hypothesis in hypotheses:
+        if type(hypothesis) is not str:
+            raise DataError(f'{source}: "asr" holds {hypothesis!r:.40}; write a list of strings')
+        check_length(hypothesis, source)
+    return tuple(hypotheses)
+
+
+def as_name(value: Any, key: str, source: str) -> str | None:
+    if value is None:
+        return None
+    if type(value) is str:
+        return value.strip() or None
+    if type(value) in (int, float):
+        return str(value).removesuffix(".0")  # pandas writes 7.0 in a column that has gaps.
+    raise DataError(f'{source}: "{key}" is {value!r:.40}; write a string')
+
+
+def _slots(items: Any, text: str, source: str, on_loss: OnLoss) -> tuple[Slot, ...]:
+    if type(items) is not list:
+        raise DataError(f'{source}: "slots" is {items!r:.40}, not a list; {_SLOT_FORM}')
+    slots = []
+    for item in items:
+        if type(item) is not dict:
+            raise DataError(f'{source}: "slots" holds {item!r:.40}; {_SLOT_FORM}')
+        if not _SLOT_KEYS.issuperset(item):
+            item = {plain_name(key): value for key, value in item.items()}
+        start, end, kind = item.get("start"), item.get("end"), item.get("type")
+        if type(start) is not int or type(end) is not int or type(kind) is not str:
+            if not (_is_whole(start) and _is_whole(end) and type(kind) is str):
+                raise DataError(f'{source}: "slots" holds {item!r:.80}; {_SLOT_FORM}')
+            start, end = int(float(item["start"])), int(float(item["end"]))
+        resolved = as_name(item.get("resolved"), "resolved", source)
+        slots.append(make_slot(text, start, end, kind, resolved, source))
+        if item.get("value") is not None and str(item["value"]).strip() != text[start:end].strip():
+            raise DataError(
+                f"{source}: the slot's value is {item['value']!r:.40}, but {start} to {end} of "
+                f'the text is {text[start:end]!r:.40}; a canonical value goes in "resolved"'
+            )
+    return in_order(slots, source, on_loss)
+
+
+def _is_whole(value: Any) -> bool:
+    """Exports turn the offset 5 into 5.0 or "5"."""
+    digits = str(value).removesuffix(".0")
+    return digits.isdecimal() and len(digits) < 10

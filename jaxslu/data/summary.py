@@ -1,0 +1,78 @@
+"""What `convert` says about the rows that it read."""
+
+import collections
+import itertools
+from collections.abc import Iterable
+
+from jaxslu.data.attach import Outcome
+from jaxslu.data.corpus import Corpus, some
+from jaxslu.data.holdout import group_of
+from jaxslu.data.labels import SPLITS
+from jaxslu.text import Normaliser, wer
+
+_LABELS_SHOWN = 30
+
+
+def describe(corpus: Corpus, outcome: Outcome | None, normaliser: Normaliser) -> str:
+    examples, parts = corpus.examples, corpus.by_split()
+    splits = [split for split in SPLITS if split in parts]
+    sizes = ", ".join(f"{split} {len(parts[split]):,}" for split in splits)
+    lines = [("rows", f"{len(examples):,}" + (f" ({sizes})" if len(splits) > 1 else ""))]
+    lines += _labels("intents", (example.intent for example in examples if example.intent))
+    lines += _labels("slot types", (s.type for example in examples for s in example.slots or ()))
+    for name, sources in {
+        "no intent": [example.source for example in examples if example.intent is None],
+        "not annotated with slots": [
+            example.source for example in examples if example.slots is None
+        ],
+        "no words": [example.source for example in examples if not example.text.strip()],
+    }.items():
+        if 0 < len(sources) < len(examples):
+            lines.append((name, _counted(sources)))
+    if corpus.synonyms:
+        values = {value for names in corpus.synonyms.values() for value in names}
+        lines.append(("synonyms", f"{len(values):,}"))
+    if outcome:
+        lines.append(("joined by", outcome.method))
+        lines.append(("rows without a recording", _counted([e.source for e in outcome.lonely])))
+        lines.append(("recordings without a row", _counted([r.source for r in outcome.unused])))
+    lines += _hypotheses(corpus, normaliser)
+    if len(splits) > 1:
+        groups = {split: [group_of(e, normaliser) for e in parts[split]] for split in splits}
+        for first, second in itertools.combinations(splits, 2):
+            known = set(groups[first])
+            shared = sum(group in known for group in groups[second])
+            lines.append((f"{second} rows also in {first}", f"{shared:,}"))
+    lines += [("left out", note) for note in corpus.described_notes()]
+    return "\n".join(f"{name}: {value}" for name, value in lines)
+
+
+def _labels(name: str, labels: Iterable[str]) -> list[tuple[str, str]]:
+    counts = collections.Counter(labels)
+    common = [f"{label} {count:,}" for label, count in counts.most_common()]
+    lines = [(name, f"{len(counts):,} ({some(common, _LABELS_SHOWN)})" if counts else "none")]
+    spellings = collections.defaultdict(list)
+    for label in counts:
+        spellings["".join(filter(str.isalnum, label.casefold()))].append(repr(label))
+    if alike := [" and ".join(found) for found in spellings.values() if len(found) > 1]:
+        lines.append((f"{name} spelled almost alike", some(alike)))
+    return lines
+
+
+def _hypotheses(corpus: Corpus, normaliser: Normaliser) -> list[tuple[str, str]]:
+    lines = []
+    for name, simulated in ("hypotheses", False), ("simulated hypotheses", True):
+        rows = [e for e in corpus.examples if e.asr and e.simulated == simulated]
+        if rows:
+            rate = wer(
+                [normaliser.forms(row.text) for row in rows],
+                [normaliser.forms(row.asr[0]) for row in rows],
+            )
+            total, empty = sum(len(row.asr) for row in rows), sum(not row.asr[0] for row in rows)
+            text = f"{total:,} on {len(rows):,} rows, {empty:,} empty; WER of the first {rate:.1%}"
+            lines.append((name, text))
+    return lines or [("hypotheses", "none")]
+
+
+def _counted(sources: list[str]) -> str:
+    return f"{len(sources):,} ({some(sources)})" if sources else "0"
