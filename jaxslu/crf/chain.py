@@ -1,7 +1,7 @@
 """One sequence's scores, and the step from a caller's batched arrays to it."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 import jax
 import jax.numpy as jnp
@@ -12,38 +12,43 @@ Result = TypeVar("Result")
 
 
 class Chain(NamedTuple):
-    """The scores of one sequence. `over_rows` takes one whose first two fields are batched."""
+    """A batch of score sequences. Whatever is derived from it has time as its first axis."""
 
-    emissions: Array  # [time, tags]
-    length: Array  # []
+    emissions: Array  # [..., time, tags]
+    lengths: Array  # [...]
     transitions: Array  # [from, to]
     start: Array  # [tags]
     end: Array  # [tags]
 
     @property
     def steps(self) -> Array:
-        return jnp.arange(self.emissions.shape[0], dtype=jnp.int32)
+        """[time, 1, ...], to broadcast over the rows."""
+        time = self.emissions.shape[-2]
+        return lax.broadcasted_iota(jnp.int32, (time, *[1] * self.lengths.ndim), 0)
 
     @property
     def is_real(self) -> Array:
-        return self.steps < self.length
+        return self.steps < self.lengths[None]
+
+    @property
+    def is_last(self) -> Array:
+        return self.steps == self.lengths[None] - 1
 
     def scores(self) -> Array:
-        """The emissions with the start and end scores added, and 0 in the padding."""
-        step = self.steps[:, None]
-        scores = self.emissions + jnp.where(step == 0, self.start[None], 0)
-        scores += jnp.where(step == self.length - 1, self.end[None], 0)
+        """The emissions with the start and end scores added: [time, ..., tags]. Padding is 0."""
+        scores = jnp.moveaxis(self.emissions, -2, 0)
+        for is_edge, edge in ((self.steps == 0, self.start), (self.is_last, self.end)):
+            scores += jnp.where(is_edge[..., None], lax.broadcast_to_rank(edge, scores.ndim), 0)
         # Select rather than multiply: a NaN in the padding would survive a zero.
-        return jnp.where(step < self.length, scores, 0)
+        return jnp.where(self.is_real[..., None], scores, 0)
 
     def path_terms(self, tags: Array) -> Array:
-        """What each step adds to the score of a path: [time]. An unknown tag is forbidden."""
+        """What each step of `tags` [time, ...] adds to its score. An unknown tag is forbidden."""
         known = (tags >= 0) & (tags < len(self.start))
         tags = jnp.where(known, tags, 0)
-        steps = self.steps
-        terms = jnp.take_along_axis(self.emissions, tags[:, None], 1)[:, 0]
-        terms += jnp.where(steps == 0, self.start[tags[0]], self.transitions[shifted(tags), tags])
-        terms += jnp.where(steps == self.length - 1, self.end[tags], 0)
+        terms = jnp.take_along_axis(jnp.moveaxis(self.emissions, -2, 0), tags[..., None], -1)
+        moves = jnp.where(self.steps == 0, self.start[tags], self.transitions[shifted(tags), tags])
+        terms = terms[..., 0] + moves + jnp.where(self.is_last, self.end[tags], 0)
         return jnp.where(self.is_real, jnp.where(known, terms, -jnp.inf), 0)
 
 
@@ -85,12 +90,11 @@ def checked(name: str, value: ArrayLike, shape: tuple[int, ...], kind: str) -> A
     return array
 
 
-def over_rows(function: Callable[..., Result], chain: Chain, *per_row: Any) -> Result:
-    """Maps `function(chain, *per_row)`, written for one sequence, over every batch axis."""
-    axes: Any = (Chain._make([0, 0, None, None, None]), *[0] * len(per_row))  # type: ignore[list-item]
-    for _ in chain.length.shape:
-        function = jax.vmap(function, axes)
-    return function(chain, *per_row)
+def over_rows(scan: Callable[..., Result], scores: Array, *more: Array) -> Result:
+    """Maps a scan of one sequence over the batch axes of `scores` [time, ..., tags] and `more`."""
+    for _ in scores.shape[1:-1]:
+        scan = jax.vmap(scan, in_axes=1, out_axes=1)
+    return scan(scores, *more)
 
 
 def shifted(values: Array) -> Array:

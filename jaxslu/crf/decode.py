@@ -25,23 +25,22 @@ def viterbi(
     end: ArrayLike | None = None,
 ) -> Path:
     """The path with the highest score. Arguments are those of `log_partition`."""
-
-    def row(chain: Chain) -> Path:
-        return scored(chain, trace_back(chain, _best_prefixes(chain)))
-
-    return over_rows(row, make_chain(emissions, transitions, lengths, start, end))
+    chain = make_chain(emissions, transitions, lengths, start, end)
+    return scored(chain, trace_back(chain, _best_prefixes(chain)))
 
 
 def _best_prefixes(chain: Chain) -> Array:
-    """The score of the best path that ends in each tag at each step: [time, tags]."""
+    """The score of the best path that ends in each tag at each step: [time, ..., tags]."""
 
     def advance(arriving: Array, scores: Array) -> tuple[Array, Array]:
         leaving = arriving + scores
         return (leaving[:, None] + chain.transitions).max(0), leaving
 
-    with jax.named_scope("crf_viterbi_forward"):
-        scores = chain.scores()
+    def row(scores: Array) -> Array:
         return lax.scan(advance, jnp.zeros_like(scores[0]), scores)[1]
+
+    with jax.named_scope("crf_viterbi_forward"):
+        return over_rows(row, chain.scores())
 
 
 def trace_back(chain: Chain, prefixes: Array) -> Array:
@@ -52,13 +51,17 @@ def trace_back(chain: Chain, prefixes: Array) -> Array:
         tag = (prefix + jnp.where(has_later, chain.transitions.T[later], 0)).argmax()
         return tag.astype(jnp.int32), tag.astype(jnp.int32)
 
+    def row(prefixes: Array, has_later: Array) -> Array:
+        first = jnp.zeros_like(has_later[0], jnp.int32)
+        return lax.scan(retreat, first, (prefixes, has_later), reverse=True)[1]
+
     with jax.named_scope("crf_trace_back"):
-        steps = prefixes, chain.steps < chain.length - 1
-        return lax.scan(retreat, jnp.zeros_like(chain.length), steps, reverse=True)[1]
+        return over_rows(row, prefixes, chain.is_real & ~chain.is_last)
 
 
 def scored(chain: Chain, tags: Array) -> Path:
     """Scoring the path afresh is more accurate than the running maxima, and differentiable."""
-    score = chain.path_terms(tags).sum()
+    score = chain.path_terms(tags).sum(0)
     exists = score != -jnp.inf
-    return Path(jnp.where(chain.is_real & exists, tags, -1), jnp.where(exists, score, -jnp.inf))
+    tags = jnp.where(chain.is_real & exists[None], tags, -1)
+    return Path(jnp.moveaxis(tags, 0, -1), jnp.where(exists, score, -jnp.inf))

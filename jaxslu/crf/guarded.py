@@ -1,5 +1,6 @@
 """Runs the fast pass, redoes it in log space when it was not exact, and differentiates both."""
 
+import functools
 from typing import Any, NamedTuple, NoReturn
 
 import jax
@@ -12,11 +13,22 @@ from jaxslu.crf.logspace import Posterior
 
 
 class Partition(NamedTuple):
-    """A log-partition in two parts, so that two of them can be subtracted step by step."""
+    """A log-partition in parts, so that two of them can be subtracted step by step."""
 
-    terms: Array  # [time]: their sum is its value; they have no derivative
-    slope: Array  # []: zero, with its derivative
+    terms: Array  # [time, variants, ...]: they sum to each variant's value, with no derivative
+    slope: Array  # [...]: zero, with the derivative of the free variant less the masked one
     used_exact: Array  # []: whether the batch was redone in log space
+
+
+class _Solved(NamedTuple):
+    """Both passes keep their results in the same arrays, so that choosing one copies nothing."""
+
+    messages: product.Messages
+    moves: product.Moves
+    used_exact: Array
+
+    def as_posterior(self) -> Posterior:
+        return Posterior(*self.messages[:4])
 
 
 @jax.custom_batching.custom_vmap
@@ -30,48 +42,96 @@ def _in_any_row_batched(size: int, is_batched: Any, flags: Array) -> tuple[Array
     return _in_any_row(flags.any()), False
 
 
-def _solve(chain: Chain) -> tuple[product.Messages, Array]:
-    """The fields of `product.Messages`, or those of a `Posterior` if the flag is set."""
+def _variants(chain: Chain, allowed: Array | None) -> Array:
+    """The free scores and, given a mask, the masked ones: [time, variants, ..., tags]."""
+    scores = chain.scores()[:, None]
+    if allowed is None:
+        return scores
+    is_kept = (jnp.moveaxis(allowed, -2, 0) | ~chain.is_real[..., None])[:, None]
+    is_free = lax.broadcasted_iota(jnp.int32, (1, 2, *[1] * (scores.ndim - 2)), 1) == 0
+    return jnp.where(is_kept | is_free, scores, -jnp.inf)
+
+
+def _net(values: Array, axis: int) -> Array:
+    """The free variant less the masked one, if there is one."""
+    free, *masked = jnp.unstack(values, axis=axis)
+    return free - masked[0] if masked else free
+
+
+def _peaks(scores: Array) -> Array:
+    return lax.stop_gradient(finite(scores.max(-1)))
+
+
+def _in_log_space(chain: Chain, allowed: Array | None, peaks: Array) -> Posterior:
+    scores = _variants(chain, allowed) - peaks[..., None]
+    is_real = jnp.broadcast_to(chain.is_real[:, None], peaks.shape)
+    return logspace.forward_backward(scores, is_real, chain.transitions)
+
+
+def _solve(chain: Chain, allowed: Array | None) -> _Solved:
     chain = lax.stop_gradient(chain)
-    messages, is_exact = product.forward_backward(chain)
-    redo = _in_any_row(~is_exact)
-    solved = lax.cond(
-        redo, lambda: product.Messages(*logspace.forward_backward(chain)), lambda: messages
+    scores, moves = _variants(chain, allowed), product.exponentiate(chain.transitions)
+    peaks = _peaks(scores)
+    fast, is_exact = product.forward_backward(
+        scores - peaks[..., None], chain.is_last[:, None], moves
     )
-    return solved, redo
+    redo = _in_any_row(~is_exact)
+    *arrays, scales = fast
+    terms, *arrays = lax.cond(
+        redo, lambda: list(_in_log_space(chain, allowed, peaks)), lambda: arrays
+    )
+    terms = jnp.where(chain.is_real[:, None], terms + peaks, 0)
+    return _Solved(product.Messages(terms, *arrays, scales), moves, redo)
 
 
-def partition(chain: Chain) -> Partition:
-    solved, redo = _solve(chain)
+def partition(chain: Chain, allowed: Array | None = None) -> Partition:
+    solved = _solve(chain, allowed)
     # Any finite number would do, provided that `vmap` sees it vary with the row.
-    anchor = finite(solved.terms[0])
-    return Partition(solved.terms, _with_slope(anchor, chain, solved, redo) - anchor, redo)
+    anchor = finite(solved.messages.terms[0, 0])
+    slope = _with_slope(anchor, chain, solved) - anchor
+    return Partition(solved.messages.terms, slope, solved.used_exact)
 
 
 @jax.custom_jvp
-def _with_slope(value: Array, chain: Chain, solved: product.Messages, redo: Array) -> Array:
+def _with_slope(value: Array, chain: Chain, solved: _Solved) -> Array:
     return value
 
 
 @_with_slope.defjvp
 def _slope(primals: tuple, tangents: tuple) -> tuple[Array, Array]:
     """Linear in the tangents, so a whole batch's gradient of the transitions is one product."""
-    value, chain, solved, redo = primals
-    solved, change = _first_order_only(chain, solved), tangents[1]
-    transitions = lax.stop_gradient(chain.transitions)
+    value, chain, solved = primals
+    chain, solved = _first_order_only(chain, solved)
+    change: Chain = tangents[1]
     with jax.named_scope("crf_gradient"):
-        marginals = jnp.where(redo, solved.ratio, product.marginals(solved))
-        slope = (marginals * change._replace(length=chain.length).scores()).sum()
-        return value, slope + lax.cond(
-            redo,
-            lambda: logspace.expected_moves(transitions, Posterior(*solved), change.transitions),
-            lambda: product.expected_moves(transitions, solved, change.transitions),
-        )
+        marginals = jnp.moveaxis(_net(_marginals(solved), 1), 0, -2)
+        is_real = jnp.moveaxis(chain.is_real, 0, -1)[..., None]
+        last = jnp.maximum(chain.lengths - 1, 0)[..., None, None]
+        at_end = jnp.take_along_axis(marginals, last, -2, mode="promise_in_bounds")[..., 0, :]
+        slope = (marginals * jnp.where(is_real, change.emissions, 0)).sum((-2, -1))
+        slope += product.dot(marginals[..., 0, :], change.start) + product.dot(at_end, change.end)
+        return value, slope + _net(_expected_moves(chain.transitions, solved, change.transitions), 0)
+
+
+def _marginals(solved: _Solved) -> Array:
+    return jnp.where(
+        solved.used_exact, solved.as_posterior().marginals, product.marginals(solved.messages)
+    )
+
+
+# Without the checkpoint, each branch would make the other's intermediate arrays too, as zeros.
+@functools.partial(jax.checkpoint, prevent_cse=False)
+def _expected_moves(transitions: Array, solved: _Solved, values: Array) -> Array:
+    return lax.cond(
+        solved.used_exact,
+        lambda: logspace.expected_moves(transitions, solved.as_posterior(), values),
+        lambda: product.expected_moves(solved.moves, solved.messages, values),
+    )
 
 
 @jax.custom_jvp
-def _first_order_only(chain: Chain, solved: product.Messages) -> product.Messages:
-    return solved
+def _first_order_only(chain: Chain, solved: _Solved) -> tuple[Chain, _Solved]:
+    return chain, solved
 
 
 @_first_order_only.defjvp
@@ -83,12 +143,13 @@ def _refuse(primals: tuple, tangents: tuple) -> NoReturn:
 
 
 def posterior(chain: Chain) -> Posterior:
-    solved, redo = _solve(chain)
-    transitions = lax.stop_gradient(chain.transitions)
+    solved = _solve(chain, None)
     found = lax.cond(
-        redo, lambda: Posterior(*solved), lambda: product.posterior(transitions, solved)
+        solved.used_exact,
+        solved.as_posterior,
+        lambda: product.posterior(solved.moves, solved.messages),
     )
-    return _with_derivatives(found, chain)
+    return Posterior(*(part[:, 0] for part in _with_derivatives(found, chain)))
 
 
 @jax.custom_jvp
@@ -98,5 +159,7 @@ def _with_derivatives(found: Posterior, chain: Chain) -> Posterior:
 
 @_with_derivatives.defjvp
 def _through_log_space(primals: tuple, tangents: tuple) -> tuple[Posterior, Posterior]:
-    change = jax.jvp(logspace.forward_backward, primals[1:], tangents[1:])[1]
-    return _with_derivatives(*primals), change
+    def solve(chain: Chain) -> Posterior:
+        return _in_log_space(chain, None, _peaks(_variants(chain, None)))
+
+    return _with_derivatives(*primals), jax.jvp(solve, primals[1:], tangents[1:])[1]

@@ -6,7 +6,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
-from jaxslu.crf.chain import Chain, finite
+from jaxslu.crf.chain import finite, over_rows
 
 
 class Posterior(NamedTuple):
@@ -16,56 +16,81 @@ class Posterior(NamedTuple):
     `leaving[t - 1, i] + transitions[i, j] - arriving[t, j]`.
     """
 
-    terms: Array  # [time]: they sum to the log-partition
-    arriving: Array  # [time, tags]: the forward message before the step's emissions; finite
-    leaving: Array  # [time, tags]: the same after them
-    marginals: Array  # [time, tags]: 0 in the padding, and in a row with no permitted path
+    terms: Array  # [time, ...]: they sum to the log-partition
+    arriving: Array  # [time, ..., tags]: the forward message before the step's scores; finite
+    leaving: Array  # [time, ..., tags]: the same after them
+    marginals: Array  # [time, ..., tags]: 0 in the padding, and in a row with no permitted path
 
 
-def _logsumexp(scores: Array) -> Array:
-    """Unlike JAX's own, it has a zero gradient when every score is `-inf`."""
-    peak = lax.stop_gradient(scores.max())
-    is_empty = peak == -jnp.inf
-    total = jnp.exp(scores - jnp.where(is_empty, 0, peak)).sum()
-    return jnp.log(jnp.where(is_empty, 1, total)) + peak
+@jax.custom_jvp
+def _log_dot(vector: Array, matrix: Array) -> Array:
+    """log(exp(vector) @ exp(matrix)), a tag at a time, so that no row holds tags x tags numbers."""
+
+    def add(total: Array, tag: tuple[Array, Array]) -> tuple[Array, None]:
+        return jnp.logaddexp(total, tag[0] + tag[1]), None
+
+    return lax.scan(add, jnp.full_like(vector, -jnp.inf, shape=matrix.shape[1]), (vector, matrix))[0]
 
 
-def forward_backward(chain: Chain) -> Posterior:
-    """Takes one tag at a time, so that no row ever holds tags x tags numbers."""
-
-    @jax.checkpoint
-    def forward(arriving: Array, scores: Array) -> tuple[Array, tuple]:
-        term = _logsumexp(arriving + scores)
-        leaving = arriving + scores - finite(term)
-        into = jax.checkpoint(lambda column: _logsumexp(leaving + column))
-        return lax.map(into, chain.transitions.T), (term, finite(arriving), leaving)
+@_log_dot.defjvp
+def _log_dot_jvp(primals: tuple, tangents: tuple) -> tuple[Array, Array]:
+    """Autodiff would store every tag's partial sum, and give NaN where all of them are `-inf`."""
+    result = _log_dot(*primals)
 
     @jax.checkpoint
-    def backward(later: tuple[Array, Array], step: tuple) -> tuple[tuple, Array]:
-        marginals, next_arriving = later
-        arriving, leaving, is_last = step
-        out_of = jax.checkpoint(lambda x: (marginals * jnp.exp(x[0] + x[1] - next_arriving)).sum())
-        mass = jnp.where(is_last, jnp.exp(leaving), lax.map(out_of, (leaving, chain.transitions)))
-        total = mass.sum()
-        marginals = mass / jnp.where(total == 0, 1, total)
-        return (marginals, arriving), marginals
+    def share(score: Array, row: Array, score_change: Array, row_change: Array) -> Array:
+        return jnp.exp(score + row - finite(result)) * (score_change + row_change)
+
+    def add(total: Array, tag: tuple[Array, ...]) -> tuple[Array, None]:
+        return total + share(*tag), None
+
+    return result, lax.scan(add, jnp.zeros_like(result), (*primals, *tangents))[0]
+
+
+def forward_backward(scores: Array, is_real: Array, transitions: Array) -> Posterior:
+    """Runs both directions in one scan, on scores [time, ..., tags] of at most 0."""
+
+    def one_way(scores: Array, is_real: Array, transitions: Array) -> tuple[Array, Array]:
+        # The extra column sums a message within the same product.
+        summing = jnp.pad(transitions, ((0, 0), (0, 1)))
+
+        @jax.checkpoint
+        def advance(arriving: Array, step: tuple[Array, Array]) -> tuple[Array, tuple]:
+            moved = _log_dot(arriving + step[0], summing)
+            return jnp.where(step[1], moved[:-1] - finite(moved[-1]), 0), (arriving, moved[-1])
+
+        return lax.scan(advance, jnp.zeros_like(scores[0]), (scores, is_real))[1]
+
+    def both_ways(scores: Array, is_real: Array) -> tuple[Array, Array, Array]:
+        arriving, terms = jax.vmap(one_way, (1, 1, 0), 1)(
+            jnp.stack([scores, scores[::-1]], 1),
+            jnp.stack([is_real, is_real[::-1]], 1),
+            jnp.stack([transitions, transitions.T]),
+        )
+        return terms[:, 0], arriving[:, 0], arriving[::-1, 1]
 
     with jax.named_scope("crf_logspace"):
-        scores = chain.scores()
-        zeros = jnp.zeros_like(scores[0])
-        _, (terms, arriving, leaving) = lax.scan(forward, zeros, scores)
-        steps = arriving, leaving, chain.steps == chain.length - 1
-        _, marginals = lax.scan(backward, (zeros, zeros + jnp.inf), steps, reverse=True)
-    return Posterior(jnp.where(chain.is_real, terms, 0), arriving, leaving, marginals)
+        terms, arriving, returning = over_rows(both_ways, scores, is_real)
+        leaving = arriving + scores - finite(terms)[..., None]
+        joint = jnp.where(is_real[..., None], leaving + returning, -jnp.inf)
+        mass = jnp.exp(joint - lax.stop_gradient(finite(joint.max(-1, keepdims=True))))
+        total = mass.sum(-1, keepdims=True)
+        return Posterior(terms, finite(arriving), leaving, mass / jnp.where(total == 0, 1, total))
 
 
 def expected_moves(transitions: Array, posterior: Posterior, values: Array) -> Array:
-    """The expected sum of `values[from, to]` along a path, one source tag at a time."""
+    """The expected sum of `values[from, to]` along a path: [...]. A source tag at a time."""
 
     @jax.checkpoint
-    def out_of(tag: tuple[Array, Array, Array]) -> Array:
-        leaving, scores, values = tag
-        given = jnp.exp(leaving[:-1, None] + scores[None] - posterior.arriving[1:])
-        return ((posterior.marginals[1:] * given).sum(0) * values).sum()
+    def out_of(tag: Array, values: Array) -> Array:
+        leaving = lax.dynamic_index_in_dim(posterior.leaving, tag, -1)
+        scores = lax.broadcast_to_rank(transitions[tag], leaving.ndim)
+        # No more than 1, even in the padding, where the messages are not those of a chain.
+        given = jnp.exp(jnp.minimum(leaving[:-1] + scores - posterior.arriving[1:], 0))
+        values = lax.broadcast_to_rank(values, leaving.ndim)
+        return (posterior.marginals[1:] * given * values).sum((0, -1))
 
-    return lax.map(out_of, (posterior.leaving.T, transitions, values)).sum()
+    def add(total: Array, tag: tuple[Array, Array]) -> tuple[Array, None]:
+        return total + out_of(*tag), None
+
+    return lax.scan(add, jnp.zeros_like(posterior.terms[0]), (jnp.arange(len(values)), values))[0]

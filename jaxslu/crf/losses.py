@@ -5,7 +5,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 from jax.typing import ArrayLike
 
-from jaxslu.crf.chain import Chain, checked, make_chain, over_rows
+from jaxslu.crf.chain import checked, make_chain
 from jaxslu.crf.guarded import partition
 
 
@@ -27,12 +27,8 @@ def log_partition(
         start: [tags], scores of a row's first tag.
         end: [tags], scores of a row's last tag.
     """
-
-    def row(chain: Chain) -> Array:
-        total = partition(chain)
-        return total.terms.sum() + total.slope
-
-    return over_rows(row, make_chain(emissions, transitions, lengths, start, end))
+    total = partition(make_chain(emissions, transitions, lengths, start, end))
+    return total.terms[:, 0].sum(0) + total.slope
 
 
 @jax.jit
@@ -49,14 +45,10 @@ def nll(
 
     A forbidden path, or one with a tag out of range, gives `+inf` and a zero gradient.
     """
-
-    def row(chain: Chain, tags: Array) -> Array:
-        free, path = partition(chain), chain.path_terms(tags)
-        return _gap(free.terms, path, free.slope)
-
     chain = make_chain(emissions, transitions, lengths, start, end)
     tags = checked("tags", tags, chain.emissions.shape[:-1], "integral")
-    return over_rows(row, chain, tags.astype(jnp.int32))
+    free, path = partition(chain), chain.path_terms(jnp.moveaxis(tags.astype(jnp.int32), -1, 0))
+    return _gap(free.terms[:, 0], path, free.slope)
 
 
 @jax.jit
@@ -70,19 +62,9 @@ def marginal_nll_with_fallback(
     end: ArrayLike | None = None,
 ) -> tuple[Array, Array]:
     """`marginal_nll`, and one boolean: whether this call took the slow path in log space."""
-
-    def row(chain: Chain, allowed: Array) -> tuple[Array, Array]:
-        def masked(is_free: Array) -> Chain:
-            return chain._replace(emissions=jnp.where(allowed | is_free, chain.emissions, -jnp.inf))
-
-        both = jax.vmap(lambda is_free: partition(masked(is_free)))(jnp.array([True, False]))
-        loss = _gap(both.terms[0], both.terms[1], both.slope[0] - both.slope[1])
-        return loss, both.used_exact[0]
-
     chain = make_chain(emissions, transitions, lengths, start, end)
-    allowed = checked("allowed", allowed, chain.emissions.shape, "bool")
-    loss, used_exact = over_rows(row, chain, allowed)
-    return loss, used_exact.any()
+    both = partition(chain, checked("allowed", allowed, chain.emissions.shape, "bool"))
+    return _gap(both.terms[:, 0], both.terms[:, 1], both.slope), both.used_exact
 
 
 def marginal_nll(
@@ -106,7 +88,7 @@ def marginal_nll(
 
 def _gap(free: Array, kept: Array, slope: Array) -> Array:
     """Subtracts step by step, which keeps a small loss accurate on a long row."""
-    gap = (free - kept).sum()
+    gap = (free - kept).sum(0)
     # Rounding can leave the value just below 0. The gradient is right as it is.
     gap -= lax.stop_gradient(jnp.minimum(gap, 0))
-    return jnp.where((kept == -jnp.inf).any(), jnp.inf, gap + slope)
+    return jnp.where((kept == -jnp.inf).any(0), jnp.inf, gap + slope)

@@ -1,10 +1,11 @@
 """Probabilities under the CRF. Their derivatives, of any order, go through log space."""
 
 import jax
+import jax.numpy as jnp
 from jax import Array
 from jax.typing import ArrayLike
 
-from jaxslu.crf.chain import make_chain, over_rows
+from jaxslu.crf.chain import make_chain
 from jaxslu.crf.guarded import posterior
 
 
@@ -21,4 +22,5 @@ def marginals(
 
     It is 0 in the padding, and throughout a row with no permitted path.
     """
-    return over_rows(posterior, make_chain(emissions, transitions, lengths, start, end)).marginals
+    chain = make_chain(emissions, transitions, lengths, start, end)
+    return jnp.moveaxis(posterior(chain).marginals, 0, -2)

@@ -1,8 +1,8 @@
-"""The fast forward-backward pass: probabilities, so that a step is one matrix product.
+"""The fast forward-backward pass: in probabilities, so that a step is one matrix product.
 
-Probabilities underflow. Every message is therefore raised by a floor larger than all that its
-step can have lost, which makes the pass an upper bound. The backward pass then gives the share
-of the total that came from the floors, and the result stands only if that is below one rounding.
+Probabilities underflow. Every forward message is therefore raised by a floor larger than all that
+its step can have lost, which makes the pass an upper bound. The backward pass gives the share of
+the total that came from the floors, and the result stands only if that is below one rounding.
 """
 
 from typing import NamedTuple
@@ -11,21 +11,25 @@ import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
-from jaxslu.crf.chain import Chain, finite
+from jaxslu.crf.chain import finite, over_rows, shifted
 from jaxslu.crf.logspace import Posterior
+
+# Each step can gain or lose 2e-7 of the marginals' mass. Longer rows are normalised again.
+_STEADY_STEPS = 128
 
 
 class Messages(NamedTuple):
-    """A forward-backward pass in unnormalised probabilities.
+    terms: Array  # [time, ...]: they sum to the log-partition
+    factors: Array  # [time, ..., tags]: the exponentiated scores
+    leaving: Array  # [time, ..., tags]: the forward message, after the step's factors
+    backward: Array  # [time, ..., tags]: the marginals divided by `leaving`; 0 in the padding
+    scales: Array  # [time, ...]: what the forward message was multiplied by on arrival
 
-    The posterior of tag i at one step and tag j at the next is
-    `leaving[t, i] * weight[i, j] * ratio[t + 1, j]`.
-    """
 
-    terms: Array  # [time], always logarithms: they sum to the log-partition
-    arriving: Array  # [time, tags]: the forward message before the step's emissions
-    leaving: Array  # [time, tags]: the same after them
-    ratio: Array  # [time, tags]: the marginal divided by `arriving`; nothing in the padding
+class Moves(NamedTuple):
+    weights: Array  # [from, to]: exp(transitions - top)
+    top: Array  # []
+    floor: Array  # []
 
 
 def _unit(dtype: jnp.dtype) -> float:
@@ -33,76 +37,78 @@ def _unit(dtype: jnp.dtype) -> float:
     return 2.0 ** (jnp.finfo(dtype).maxexp * 5 // 16)
 
 
-def _dot(vector: Array, matrix: Array) -> Array:
-    return jnp.dot(vector, matrix, precision=lax.Precision.HIGHEST)
+def dot(vectors: Array, matrix: Array) -> Array:
+    return jnp.dot(vectors, matrix, precision=lax.Precision.HIGHEST)
 
 
-def _weights(transitions: Array) -> tuple[Array, Array, Array]:
-    """exp(transitions - top), top, and the floor.
-
-    Weights so small that the gradient's matrix product could overflow are left to the floor.
-    """
+def exponentiate(transitions: Array) -> Moves:
+    """Weights so small that the gradient's product could overflow are left to the floor."""
     unit = _unit(transitions.dtype)
     top = finite(transitions.max())
-    roots = jnp.exp((transitions - top) / 2) * unit
-    is_small = roots < 1
-    dropped = jnp.where(is_small, roots, 0).max() ** 2
+    span = 2 * jnp.log(unit)
+    is_small = transitions - top < -span
+    dropped = jnp.exp(jnp.where(is_small, transitions, -jnp.inf).max() - top + span)
     underflow = 4 * len(transitions) * float(jnp.finfo(transitions.dtype).tiny) * unit
-    return jnp.where(is_small, 0, jnp.exp(transitions - top)), top, underflow + dropped
+    return Moves(jnp.where(is_small, 0, jnp.exp(transitions - top)), top, underflow + dropped)
 
 
-def forward_backward(chain: Chain) -> tuple[Messages, Array]:
-    """The messages, and whether they are exact."""
-    dtype = chain.emissions.dtype
-    unit = _unit(dtype)
-    weights, top, floor = _weights(chain.transitions)
-    scores = chain.scores()
-    peaks = finite(scores.max(1))
+def forward_backward(scores: Array, is_last: Array, moves: Moves) -> tuple[Messages, Array]:
+    """The messages and whether they are exact, from scores [time, ..., tags] of at most 0."""
+    unit, floor = _unit(scores.dtype), moves.floor
     # Squaring reaches below the smallest number that `exp` can return.
-    factors = (jnp.exp((scores - peaks[:, None]) / 2) * unit**0.5) ** 2
+    factors = (jnp.exp(scores / 2) * unit**0.5) ** 2
+    # The extra column sums a message within the same product.
+    summing = jnp.pad(moves.weights, ((0, 0), (0, 1)), constant_values=1)
 
-    def forward(carry: tuple[Array, Array], factor: Array) -> tuple[tuple, tuple]:
-        arriving, total = carry
-        leaving = arriving * (unit / total) * factor
-        total = leaving.sum() + floor
-        return (_dot(leaving, weights) + floor, total), (arriving, leaving, total)
+    def advance(moved: Array, factor: Array) -> tuple[Array, tuple[Array, Array]]:
+        leaving = (moved[:-1] + floor) * (unit / (moved[-1] + floor)) * factor
+        moved = dot(leaving, summing)
+        return moved, (leaving, moved[-1] + floor)
 
-    def backward(ratio: Array, step: tuple[Array, Array, Array]) -> tuple[Array, Array]:
-        arriving, leaving, closing = step
-        ratio = leaving * (_dot(ratio, weights.T) + closing) / arriving
-        return ratio, ratio
+    def retreat(moved: Array, step: tuple[Array, ...]) -> tuple[Array, Array]:
+        factor, scale, closing = step
+        return dot((moved + closing) * factor * scale, moves.weights.T), moved + closing
+
+    def forward(factors: Array) -> tuple[Array, Array]:
+        return lax.scan(advance, jnp.ones_like(factors, shape=len(summing) + 1), factors)[1]
+
+    def backward(*steps: Array) -> Array:
+        return lax.scan(retreat, jnp.zeros_like(steps[0][0]), steps, reverse=True)[1]
 
     with jax.named_scope("crf_forward"):
-        first = jnp.ones_like(factors[0]), jnp.ones_like(peaks[0])
-        _, (arriving, leaving, totals) = lax.scan(forward, first, factors)
+        leaving, totals = over_rows(forward, factors)
     with jax.named_scope("crf_backward"):
-        closing = jnp.where(chain.steps == chain.length - 1, 1 / totals, 0)
-        nothing = jnp.zeros_like(factors[0])
-        _, ratio = lax.scan(backward, nothing, (arriving, leaving, closing), reverse=True)
+        is_first = lax.broadcasted_iota(jnp.int32, totals.shape, 0) == 0
+        scales = jnp.where(is_first, 0, unit / shifted(totals))
+        closing = jnp.where(is_last, 1 / totals, 0)
+        back = over_rows(backward, factors, scales, closing)
     with jax.named_scope("crf_guard"):
-        is_exact = floor * (ratio[1:].sum() + closing.sum()) < jnp.finfo(dtype).eps
-    mass = jnp.where(chain.is_real, (ratio * arriving).sum(1), 1)
-    terms = 2 * jnp.log(jnp.sqrt(totals) / unit) + peaks + jnp.where(chain.steps > 0, top, 0)
-    return Messages(
-        jnp.where(chain.is_real, terms, 0), arriving, leaving, ratio / mass[:, None]
-    ), is_exact
+        share = floor * ((back * factors).sum(-1) * scales + closing).sum()
+    if len(scores) > _STEADY_STEPS:
+        mass = (back * leaving).sum(-1, keepdims=True)
+        back /= jnp.where(mass == 0, 1, mass)
+    terms = _log(totals) + jnp.where(is_first, 0, moves.top)
+    return Messages(terms, factors, leaving, back, scales), share < jnp.finfo(scores.dtype).eps
 
 
 def marginals(messages: Messages) -> Array:
-    return messages.ratio * messages.arriving
+    return messages.leaving * messages.backward
 
 
-def expected_moves(transitions: Array, messages: Messages, values: Array) -> Array:
-    """The expected sum of `values[from, to]` along a path. Its transpose is one matrix product."""
-    weights = _weights(transitions)[0]
+def expected_moves(moves: Moves, messages: Messages, values: Array) -> Array:
+    """The expected sum of `values[from, to]` along a path: [...]. It transposes to one product."""
     # The select keeps an overflow on a forbidden move out of the gradient.
-    weighted = jnp.where(weights > 0, weights * values, 0)
-    return (_dot(messages.leaving[:-1], weighted) * messages.ratio[1:]).sum()
+    weighted = jnp.where(moves.weights > 0, moves.weights * values, 0)
+    onward = messages.backward * messages.factors * messages.scales[..., None]
+    return (dot(messages.leaving[:-1], weighted) * onward[1:]).sum((0, -1))
 
 
-def posterior(transitions: Array, messages: Messages) -> Posterior:
-    """The same messages as `logspace` would give them."""
-    unit = _unit(transitions.dtype)
-    arriving = 2 * jnp.log(jnp.sqrt(messages.arriving) / unit) + finite(transitions.max())
-    leaving = 2 * jnp.log(jnp.sqrt(messages.leaving) / unit)
-    return Posterior(messages.terms, arriving, leaving, marginals(messages))
+def posterior(moves: Moves, messages: Messages) -> Posterior:
+    arriving = shifted(dot(messages.leaving, moves.weights)) + moves.floor
+    leaving = _log(messages.leaving)
+    return Posterior(messages.terms, _log(arriving) + moves.top, leaving, marginals(messages))
+
+
+def _log(message: Array) -> Array:
+    """log(message / unit ** 2), where that quotient could underflow."""
+    return 2 * jnp.log(jnp.sqrt(message) / _unit(message.dtype))

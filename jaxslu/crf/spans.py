@@ -1,5 +1,6 @@
 """The exact probability of a labelled span, in constant time after one forward-backward pass."""
 
+import functools
 from typing import NamedTuple
 
 import jax
@@ -7,8 +8,9 @@ import jax.numpy as jnp
 from jax import Array
 from jax.typing import ArrayLike
 
-from jaxslu.crf.chain import Chain, checked, make_chain, over_rows, shifted
+from jaxslu.crf.chain import checked, make_chain, shifted
 from jaxslu.crf.guarded import posterior
+from jaxslu.crf.logspace import Posterior
 
 _GRID = 16  # Running sums keep multiples of 1 / _GRID as integers.
 
@@ -38,26 +40,30 @@ def span_posterior(
     A span that is empty, leaves its row or names no tag gives 0, so zeros serve as padding.
     """
     chain = make_chain(emissions, transitions, lengths, start, end)
-    shape = (*chain.length.shape, *(jnp.shape(spans.begin)[-1:] or (1,)))
+    shape = (*chain.lengths.shape, *(jnp.shape(spans.begin)[-1:] or (1,)))
     spans = spans._replace(last=spans.inside if spans.last is None else spans.last)
     fields = [
         checked(f"spans.{name}", field, shape, "integral").astype(jnp.int32)
         for name, field in spans._asdict().items()
     ]
-    return over_rows(_row, chain, *fields)
+    row = functools.partial(_row, chain.transitions)
+    for _ in chain.lengths.shape:
+        row = jax.vmap(row, (1, 0, 0))
+    return row(posterior(chain), chain.lengths, fields)
 
 
-def _row(chain: Chain, begin: Array, end: Array, first: Array, inside: Array, last: Array) -> Array:
+def _row(transitions: Array, found: Posterior, length: Array, fields: list[Array]) -> Array:
     """Multiplies the last tag's marginal by the probability of each tag given the one after."""
-    _, arriving, leaving, marginals = posterior(chain)
+    begin, end, first, inside, last = fields
+    _, arriving, leaving, marginals = found
     lowest = jnp.log(jnp.finfo(marginals.dtype).tiny) - 1
 
     def log_before(step: Array, tag: Array, later: Array) -> Array:
-        return leaving[step - 1, tag] + chain.transitions[tag, later] - arriving[step, later]
+        return leaving[step - 1, tag] + transitions[tag, later] - arriving[step, later]
 
     # The integer part of a running sum is exact, so a late span loses nothing to cancellation.
-    stays = shifted(leaving) + jnp.diag(chain.transitions)[None] - arriving
-    stays = jnp.where(chain.steps[:, None] > 0, jnp.maximum(stays, lowest), 0)
+    stays = shifted(leaving) + jnp.diag(transitions)[None] - arriving
+    stays = jnp.where(jnp.arange(len(stays))[:, None] > 0, jnp.maximum(stays, lowest), 0)
     whole = jnp.round(stays * _GRID).astype(jnp.int32)
     rest = (stays - whole.astype(stays.dtype) / _GRID).cumsum(0)
     whole = whole.cumsum(0)
@@ -69,10 +75,10 @@ def _row(chain: Chain, begin: Array, end: Array, first: Array, inside: Array, la
     log_body = jnp.where(size > 2, log_before(begin + 1, first, inside) + run, 0)
     log_body += jnp.where(size > 1, log_before(final, jnp.where(size > 2, inside, first), last), 0)
 
-    log_goes_on = jnp.where(end < chain.length, log_before(end, last, inside), -jnp.inf)
+    log_goes_on = jnp.where(end < length, log_before(end, last, inside), -jnp.inf)
     stops = marginals[final, last] - marginals[end, inside] * jnp.exp(log_goes_on)
     tags = jnp.stack([first, inside, last])
-    exists = (begin >= 0) & (size > 0) & (end <= chain.length)
-    exists &= ((tags >= 0) & (tags < len(chain.start))).all(0)
+    exists = (begin >= 0) & (size > 0) & (end <= length)
+    exists &= ((tags >= 0) & (tags < len(transitions))).all(0)
     probability = stops * jnp.exp(jnp.where(exists, log_body, -jnp.inf))
     return jnp.where(probability < 0, 0, jnp.where(probability > 1, 1, probability))
