@@ -12,8 +12,7 @@ class Journal:
         self._path = path
         self.entries: dict[str, list[str]] = {}
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.touch()
-        for line in path.read_bytes().splitlines():
+        for line in path.read_bytes().splitlines() if path.exists() else ():
             with suppress(ValueError):  # A line that a kill cut short is just done again.
                 key, hypotheses = json.loads(line)
                 self.entries[key] = hypotheses

@@ -76,7 +76,7 @@ class Lexicon:
             dtype=np.float32,
         )
         scores = _SHARPNESS * similarity + self._log_prior
-        # Far enough down to weigh 0. With -inf, the many ties would slow the partition tenfold.
+        # Far enough down to weigh 0. With -inf, the many ties would slow the partition badly.
         scores -= (similarity < _LEAST_SIMILARITY) * np.float32(200)
         count = min(_SOUND_ALIKES, len(self._keys))
         best = np.sort(np.argpartition(scores, -count)[:, -count:])
@@ -115,7 +115,7 @@ def _respellings(
         for cut in range(3, min(len(word), _LONGEST_SPELLING) - 2)  # `heart` is not `he art`.
         if word[:cut] in words and word[cut:] in words
     ]
-    respellings = defaultdict(list)
+    respellings: dict[Phrase, list[Phrase]] = defaultdict(list)
     for group in homophones + compounds:
         for phrase in group:
             respellings[phrase] += [other for other in group if other != phrase]

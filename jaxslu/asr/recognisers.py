@@ -16,7 +16,9 @@ _WHISPER_TOKENS_A_SECOND = 15  # Above any speech; it stops a beam that repeats 
 
 
 class Recogniser(Protocol):
-    """Hashable and picklable, with a `repr` that shows everything its output depends on."""
+    """Picklable, with a `repr` that shows everything its output depends on."""
+
+    def __hash__(self) -> int: ...
 
     def load(self) -> Hear: ...
 

@@ -53,7 +53,9 @@ class Simulator:
             word: self._confusions.fragility(word, _fragility(count))
             for word, count in counts.items()
         }
-        self._merges = {pair: "".join(pair) for pair, _ in bigrams.most_common(_MOST_MERGES)}
+        self._merges: dict[Phrase, str] = {
+            pair: "".join(pair) for pair, _ in bigrams.most_common(_MOST_MERGES)
+        }
         self._lexicon = Lexicon(counts, Normaliser(language).language == "en")
         self._lexicon.prepare(chain(counts, self._merges.values(), *map(_halves, counts)))
         self._rate = wer / 2
