@@ -1,0 +1,151 @@
+import json
+
+import pytest
+
+from jaxslu import convert
+from jaxslu.data import load_splits, read_examples
+
+TEXTS = ["play some jazz", "turn the lights off", "wake me at noon"]
+ROWS = [{"id": f"u{n}", "text": text, "intent": "a"} for n, text in enumerate(TEXTS)]
+HEARD = [("play some jas",), ("",), ("wake me at new",)]
+
+
+@pytest.fixture
+def run(tmp_path, capsys):
+    """Gives the rows written and the summary, or None and the error."""
+
+    def run(**flags):
+        flags = {"output": tmp_path / "out/rows.jsonl"} | flags
+        try:
+            convert.command.run(convert.main, [f"--{k}={v}" for k, v in flags.items()])
+        except SystemExit:
+            return None, capsys.readouterr().err
+        return read_examples(flags["output"]), capsys.readouterr().out
+
+    return run
+
+
+def whisper(text):
+    return json.dumps({"text": f" {text}", "segments": [{"id": 0, "text": f" {text}"}]})
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"hyp.txt": "play some jas\n\nwake me at new\n\n"},
+        {"text": "u2 wake me at new\nu1\n\nu0\tplay some jas\n"},
+        {"hyp.txt": "\ufeffu2 wake me at new\r\nu1 \r\nu0 play some jas"},
+        {"a.hyp": "wake me at new (u2)\n (u1)\nplay some jas (u0)\n"},
+        {"a.csv": "file,text,asr\nu2.wav,x,wake me at new\nu1.wav,x,\nu0.wav,x,play some jas"},
+        {"a.jsonl": [{"file": f"x/u{n}.flac", "text": HEARD[n][0]} for n in (2, 0, 1)]},
+        {"u0.txt": "play\nsome jas\n", "u1.txt": "", "u2.wav.txt": "wake me at new"},
+        {"u0.txt": "other"} | {f"u{n}.json": whisper(HEARD[n][0]) for n in range(3)},
+    ],
+)
+def test_every_kind_of_output_joins_alike(write, run, tmp_path, files):
+    for name, content in files.items():
+        write(f"asr/{name}", content)
+    rows, summary = run(input=write("a.jsonl", ROWS), asr=tmp_path / "asr")
+    assert [(row.id, row.asr) for row in rows] == list(zip(["u0", "u1", "u2"], HEARD, strict=True))
+    assert "3 on 3 rows, 1 empty; WER of the first 54.5%" in summary
+
+
+def test_amazon_alternatives_join_rank_by_rank_and_the_partnerless_are_shown(write, run, tmp_path):
+    segments = [["play some", "lay some", "pay some"], ["jazz", "jas"]]
+    results = {"segments": [{"alternatives": [{"transcript": t} for t in s]} for s in segments]}
+    write("asr/u0.json", json.dumps({"results": results}, indent=1))
+    write("asr/u9.json", json.dumps({"results": {"transcripts": [{"transcript": "hello"}]}}))
+    rows, summary = run(input=write("a.jsonl", ROWS), asr=tmp_path / "asr/*.json")
+    assert [row.asr for row in rows] == [
+        ("play some jazz", "lay some jas", "pay some jazz"),
+        (),
+        (),
+    ]
+    assert f"rows without a recording: 2 ({tmp_path}/a.jsonl:2, " in summary
+    assert f"recordings without a row: 1 ({tmp_path}/asr/u9.json" in summary
+
+
+def test_a_table_gives_a_row_for_each_recording(write, run):
+    rows, _ = run(
+        input=write("a.csv", "text\nplay some [genre : jazz]\nstop\n"),
+        asr=write("text", "a play some jas\nb lay some jazz\n"),
+        recordings=write(
+            "t.tsv", "transcript\tfile\nPlay some jazz.\ta.wav\nplay some jazz\tb.wav"
+        ),
+    )
+    assert [(row.id, row.asr) for row in rows] == [
+        ("a", ("play some jas",)),
+        ("b", ("lay some jazz",)),
+        (None, ()),
+    ]
+    assert rows[0].slots == rows[1].slots == ((10, 14, "genre", None),)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.txt", "play some jazz\nwake me at noon\n", "2 hypotheses for 3 rows"),
+        ("a.txt", "\n".join(TEXTS[1:] + TEXTS[:1]), "misaligned"),
+        ("a.txt", "good morning\nwhat a day\nnothing alike\n", "misaligned"),
+        ("text", "x1 play some jazz\n", "no recording belongs to a row"),
+        ("text", "u0 play\nu0 lay\n", "'u0' is also at"),
+        ("a.trn", "play (u0)\nstop\n", "a.trn:2: the line does not end in its id"),
+        ("u0.json", '{"results": {}}', "not an Amazon Transcribe result"),
+    ],
+)
+def test_a_wrong_join_is_refused_and_writes_nothing(write, run, tmp_path, name, content, message):
+    assert message in run(input=write("a.jsonl", ROWS), asr=write(name, content))[1]
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_shift_in_one_part_is_refused_but_a_poor_recogniser_is_not(write, run):
+    texts = [
+        f"a{n} b{n} c{n} d{n}".translate(str.maketrans("0123456789", "ghijklmnop"))
+        for n in range(300)
+    ]
+    rows = write("a.jsonl", [{"text": text} for text in texts])
+    shifted = [*texts[:200], *texts[201:250], "extra", *texts[250:]]
+    assert (
+        "hyp.txt:201: the join is misaligned"
+        in run(input=rows, asr=write("hyp.txt", "\n".join(shifted)))[1]
+    )
+    poor = "".join(f"{text.split()[0]} uh uh uh\n" for text in texts)
+    assert "WER of the first 75.0%" in run(input=rows, asr=write("hyp.txt", poor))[1]
+
+
+def test_synonyms_survive_into_training(write, run, data, tmp_path):
+    names = "".join(f"    - name {n}\n" for n in range(1500))
+    rasa = write(
+        "nlu.yml",
+        "nlu:\n- intent: fly\n  examples: |\n    - to [LA](city:los angeles)\n    - home\n"
+        f"- synonym: rome\n  examples: |\n{names}",
+    )
+    run(input=rasa)
+    expected = {"city": {f"name {n}": "rome" for n in range(1500)} | {"LA": "los angeles"}}
+    for path in rasa, str(tmp_path / "out/rows.jsonl"):
+        assert load_splits(data(train=path)).synonyms == expected
+
+
+def test_splits_survive_and_shared_rows_are_counted(run, root, tmp_path):
+    _, summary = run(input=root / "atis")
+    assert "rows: 6 (train 2, dev 1, test 3)\nintents: 1 (fly 6)\nslot types: 1 (city 6)" in summary
+    assert "test rows also in train: 3" in summary
+    assert len(read_examples(f"{tmp_path}/out/rows.jsonl:test")) == 3
+
+
+def test_what_cannot_be_represented_is_reported(write, run):
+    slots = [{"start": 5, "end": 9, "type": "b"}, {"start": 0, "end": 9, "type": "a"}]
+    path = write("a.jsonl", [{"text": "play jazz", "slots": slots}])
+    rows, summary = run(input=path)
+    assert rows[0].slots == ((0, 9, "a", None),)
+    assert f"left out: the slot 'b' overlaps the slot 'a': {path}:1" in summary
+
+
+def test_an_input_is_never_overwritten(write, run):
+    path = write("a.jsonl", ROWS)
+    assert "is also an input" in run(input=path, output=path)[1]
+
+
+def test_trn_references_take_the_first_choice(write, run):
+    rows, _ = run(input=write("a.ref", ";; note\n{ @ / um } play { jazz / jas } (u1)\n"))
+    assert [(row.id, row.text) for row in rows] == [("u1", "play jazz")]

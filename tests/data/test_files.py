@@ -1,0 +1,67 @@
+import io
+import subprocess
+import sys
+
+import pytest
+
+from jaxslu.data import Example, parse_json, read_examples, read_lines, write_examples
+from jaxslu.data.files import MAX_LINE, MAX_NESTING
+from jaxslu.errors import DataError
+
+
+def test_lines_lose_their_ends_and_byte_order_marks():
+    stream = io.BytesIO("\ufeffa\r\n\nb\u2028c\r\ufeffd".encode())
+    assert list(read_lines(stream)) == [(1, "a"), (2, ""), (3, "b\u2028c"), (4, "d")]
+    assert not stream.closed
+
+
+def test_an_endless_line_is_refused_after_the_lines_before_it():
+    stream = io.BytesIO(b"ok\n" + b"x" * (5 * MAX_LINE))
+    lines = read_lines(stream)
+    assert next(lines) == (1, "ok")
+    with pytest.raises(DataError, match=r":2: .*1,000,000"):
+        next(lines)
+    assert stream.tell() < 2 * MAX_LINE
+
+
+@pytest.mark.parametrize(("encoding", "line"), [("latin-1", 2), ("utf-16", 1), ("utf-16-le", 1)])
+def test_other_encodings_are_named(write, encoding, line):
+    with pytest.raises(DataError, match=f"a.txt:{line}: not UTF-8"):
+        list(read_lines(write("a.txt", "tea\ncafé".encode(encoding))))
+
+
+@pytest.mark.parametrize("depth", [MAX_NESTING + 1, 100_000])
+def test_nesting_is_limited(depth):
+    assert parse_json("[" * MAX_NESTING + "]" * MAX_NESTING, "a:1")
+    assert parse_json(f'["{"[" * depth}"]', "a:1") == ["[" * depth]
+    with pytest.raises(DataError, match="a:1: nested more than"):
+        parse_json("[" * depth + "]" * depth, "a:1")
+
+
+def test_broken_json_names_its_line():
+    with pytest.raises(DataError, match=r"^a\.json:2: broken JSON"):
+        parse_json('{\n"a": }', "a.json")
+    with pytest.raises(DataError, match=r"^a\.jsonl:7: broken JSON"):
+        parse_json('{"a": }', "a.jsonl:7")
+
+
+def test_a_failed_write_keeps_the_old_file(write, tmp_path):
+    def rows():
+        yield Example("new")
+        raise KeyboardInterrupt
+
+    path = write("a.jsonl", [{"text": "old"}])
+    with pytest.raises(KeyboardInterrupt):
+        write_examples(path, rows())
+    assert [example.text for example in read_examples(path)] == ["old"]
+    assert [file.name for file in tmp_path.iterdir()] == ["a.jsonl"]
+
+
+def test_a_pipe_is_read_whole_and_without_heavy_imports():
+    code = (
+        "import sys, jaxslu.data as d; print(len(d.read_examples('/dev/stdin')),"
+        "{'jax', 'yaml', 'tensorflow_datasets'} & set(sys.modules))"
+    )
+    rows = '{"text": "play jazz"}\n' * 5000
+    done = subprocess.run([sys.executable, "-c", code], input=rows, text=True, capture_output=True)
+    assert done.stdout == "5000 set()\n"

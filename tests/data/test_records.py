@@ -1,0 +1,97 @@
+import contextlib
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from jaxslu.data import Example, Slot, from_record, read_examples, to_record
+from jaxslu.errors import DataError
+
+quick = settings(max_examples=100, derandomize=True, deadline=None, database=None)
+
+
+def slot(start, end, kind="genre", **more):
+    return {"start": start, "end": end, "type": kind, **more}
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        {"text": "🎵 play jazz", "slots": [slot(7, 11)]},
+        {"text": "🎵 play jazz", "slots": [slot(6, 11)]},
+        {"text": "🎵 play jazz", "slots": [slot(7.0, "11")]},
+        {"text": "🎵 play [genre : jazz]"},
+        {"text": "🎵 play [ genre:jazz ]"},
+        {"text": "🎵 play [jazz](genre)"},
+        {"Utterance": "🎵 play jazz", "SLOTS": [{"Start": 7, "End": 11, "Type": "genre"}]},
+        {
+            "text": "🎵 play jazz",
+            "intent": None,
+            "confidence": 0.5,
+            "slots": [slot(7, 11, value="jazz")],
+        },
+    ],
+)
+def test_ways_to_write_one_row(record):
+    assert from_record(record, "") == Example("🎵 play jazz", slots=(Slot(7, 11, "genre"),))
+
+
+@pytest.mark.parametrize(
+    ("record", "message"),
+    [
+        ({"text": "🎵 play jazz", "slots": [slot(8, 12)]}, "8 to 12, but the text has 11"),
+        ({"text": "🎵 play jazz!", "slots": [slot(8, 12, value="jazz")]}, "value is 'jazz'"),
+        ({"text": "play jazz", "slots": [slot(0, 9), slot(5, 9, "b")]}, "'b' overlaps"),
+        ({"text": "play jazz", "slots": [slot(4, 5)]}, "needs both a type and words"),
+        ({"text": "play jazz", "slots": [slot(True, 4)]}, "write each as"),
+        ({"text": "play [genre : jazz"}, "unclosed"),
+        ({"text": "play [a : cool [b : jazz]]"}, "nested"),
+        ({"text": "play [genre : ]"}, "holds no words"),
+        ({"intent": "stop"}, '"text" is missing'),
+        ({"text": "a", "intent": ["x"]}, '"intent" is'),
+        ({"text": "a", "asr": [None]}, "list of strings"),
+        ({"text": "a " * 5001}, "limit of 10,000"),
+        ("play", "expected an object"),
+    ],
+)
+def test_a_bad_row_is_named(write, record, message):
+    with pytest.raises(DataError, match=f"a.jsonl:2: .*{message}"):
+        read_examples(write("a.jsonl", [{"text": ""}, record]))
+
+
+def test_only_inline_brackets_make_other_rows_slotless(write):
+    plain = {"text": "stop [noise] at [10:30]"}
+    offsets = read_examples(write("a.jsonl", [plain, {"text": "jazz", "slots": [slot(0, 4)]}]))
+    inline = read_examples(write("b.jsonl", [plain, {"text": "[genre : jazz]"}]))
+    assert (offsets[0].slots, inline[0].slots, inline[0].text) == (None, (), plain["text"])
+
+
+@pytest.mark.parametrize(
+    ("typed", "read"),
+    [("flight#fare", "fare#flight"), ("fare # flight", "fare#flight"), (3, "3"), ("", None)]
+    + [(name, name) for name in ("c#", "#help", "c#_help", "Play-Music")],
+)
+def test_intent_names(typed, read):
+    assert from_record({"text": "", "intent": typed}, "").intent == read
+
+
+@quick
+@given(st.text("ab []:(){}é"), st.sampled_from([None, ()]), st.lists(st.text(), max_size=2))
+def test_any_text_survives_writing(text, slots, asr):
+    example = Example(text, "a", slots, tuple(asr), "u1", "g", "music", True)
+    assert from_record(to_record(example), "") == example
+    marked = example._replace(text="x" + text, slots=(Slot(0, 1, "t", "ex"),))
+    assert from_record(to_record(marked), "") == marked
+
+
+_KEYS = st.sampled_from(["text", "slots", "intent", "asr", "id", "start", "end", "type", "value"])
+_LEAVES = st.none() | st.booleans() | st.integers(-1, 5) | st.text('a []:(){}"', max_size=12)
+_VALUES = st.recursive(_LEAVES, lambda v: st.lists(v, max_size=2) | st.dictionaries(_KEYS, v))
+
+
+@quick
+@given(st.dictionaries(_KEYS, _VALUES))
+def test_any_json_is_a_sound_row_or_a_message(record):
+    with contextlib.suppress(DataError):
+        example = from_record({"text": "play jazz"} | record, "")
+        assert all(example.text[s.start : s.end].strip() for s in example.slots or ())
