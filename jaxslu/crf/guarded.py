@@ -110,7 +110,9 @@ def _slope(primals: tuple, tangents: tuple) -> tuple[Array, Array]:
         at_end = jnp.take_along_axis(marginals, last, -2, mode="promise_in_bounds")[..., 0, :]
         slope = (marginals * jnp.where(is_real, change.emissions, 0)).sum((-2, -1))
         slope += product.dot(marginals[..., 0, :], change.start) + product.dot(at_end, change.end)
-        return value, slope + _net(_expected_moves(chain.transitions, solved, change.transitions), 0)
+        return value, slope + _net(
+            _expected_moves(chain.transitions, solved, change.transitions), 0
+        )
 
 
 def _marginals(solved: _Solved) -> Array:
@@ -119,14 +121,16 @@ def _marginals(solved: _Solved) -> Array:
     )
 
 
-# Without the checkpoint, each branch would make the other's intermediate arrays too, as zeros.
-@functools.partial(jax.checkpoint, prevent_cse=False)
 def _expected_moves(transitions: Array, solved: _Solved, values: Array) -> Array:
-    return lax.cond(
-        solved.used_exact,
-        lambda: logspace.expected_moves(transitions, solved.as_posterior(), values),
-        lambda: product.expected_moves(solved.moves, solved.messages, values),
-    )
+    def exact(solved: _Solved, values: Array) -> Array:
+        return logspace.expected_moves(transitions, solved.as_posterior(), values)
+
+    def fast(solved: _Solved, values: Array) -> Array:
+        return product.expected_moves(solved.moves, solved.messages, values)
+
+    # Without checkpoints, each branch would make the other's intermediate arrays too, as zeros.
+    branches = (jax.checkpoint(branch, prevent_cse=False) for branch in (exact, fast))
+    return lax.cond(solved.used_exact, *branches, solved, values)
 
 
 @jax.custom_jvp

@@ -29,7 +29,9 @@ def _log_dot(vector: Array, matrix: Array) -> Array:
     def add(total: Array, tag: tuple[Array, Array]) -> tuple[Array, None]:
         return jnp.logaddexp(total, tag[0] + tag[1]), None
 
-    return lax.scan(add, jnp.full_like(vector, -jnp.inf, shape=matrix.shape[1]), (vector, matrix))[0]
+    return lax.scan(add, jnp.full_like(vector, -jnp.inf, shape=matrix.shape[1]), (vector, matrix))[
+        0
+    ]
 
 
 @_log_dot.defjvp
