@@ -10,12 +10,3 @@ def cache_folder(name: str) -> Path:
     folder = Path(os.environ.get("JAXSLU_CACHE") or home / "jaxslu") / name
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     return folder
-
-
-def keep_compiled_programs() -> None:
-    """Turns on JAX's persistent cache, as a short run is mostly compilation."""
-    import jax
-
-    if not jax.config.values["jax_compilation_cache_dir"]:
-        jax.config.update("jax_compilation_cache_dir", str(cache_folder("compiled")))
-    jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)

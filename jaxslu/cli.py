@@ -10,6 +10,8 @@ from absl import flags
 
 from jaxslu.errors import UserError
 
+log = logging.getLogger("jaxslu")
+
 
 class Command:
     """A command line. Its flags are private, so commands can be imported side by side.
@@ -25,15 +27,12 @@ class Command:
     def run(self, main: Callable[[list[str]], None], argv: Sequence[str] | None = None) -> None:
         """Parses `argv` and calls `main` with any `--config.KEY=VALUE`, then any other words."""
         args = list(sys.argv[1:] if argv is None else argv)
-        if {"-h", "--help"} & set(args):
-            print(self._help())
-            return
         _log_to_stderr()
         try:
-            self.flags.unparse_flags()
-            overrides = [arg for arg in args if arg.startswith("--config.")]
-            others = [arg for arg in args if arg not in overrides]
-            main(overrides + self.flags(["jaxslu", *others])[1:])
+            if {"-h", "--help"} & set(args):
+                print(self._help())
+            else:
+                main(self._parse(args))
             sys.stdout.flush()
         except BrokenPipeError:
             # Python flushes again on exit, which would complain about the same pipe.
@@ -44,6 +43,11 @@ class Command:
             _fail(str(error), status=1)
         except KeyboardInterrupt:
             _fail("interrupted", status=130)
+
+    def _parse(self, args: list[str]) -> list[str]:
+        overrides = [arg for arg in args if arg.startswith("--config.")]
+        self.flags.unparse_flags()
+        return overrides + self.flags(["jaxslu", *(a for a in args if a not in overrides)])[1:]
 
     def _help(self) -> str:
         lines = [self.usage, "", "Flags:"]
@@ -73,10 +77,9 @@ def refuse_arguments(arguments: Sequence[str]) -> None:
 
 
 def _log_to_stderr() -> None:
-    logger = logging.getLogger("jaxslu")
-    logger.handlers = [logging.StreamHandler(sys.stderr)]
-    logger.setLevel(logging.INFO)
-    logger.propagate = False
+    log.handlers = [logging.StreamHandler(sys.stderr)]
+    log.setLevel(logging.INFO)
+    log.propagate = False
 
 
 def _fail(message: str, status: int) -> NoReturn:

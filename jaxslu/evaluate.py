@@ -59,7 +59,7 @@ def main(arguments: list[str]) -> None:
 
 
 def _evaluate(path: str) -> "SluEvaluation":
-    from jaxslu.caches import keep_compiled_programs
+    from jaxslu.compiling import keep_compiled_programs
     from jaxslu.config import defaults
     from jaxslu.data import read_examples
     from jaxslu.slu.evaluation import evaluate_model, evaluate_predictions

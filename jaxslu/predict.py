@@ -27,7 +27,7 @@ def main(arguments: list[str]) -> None:
     import orjson
 
     from jaxslu.batches.words import require_short
-    from jaxslu.caches import keep_compiled_programs
+    from jaxslu.compiling import keep_compiled_programs
     from jaxslu.data.requests import request_batches
 
     keep_compiled_programs()

@@ -6,13 +6,9 @@
 Any --config.KEY=VALUE overrides a key of the config; docs/configs.md lists them.
 """
 
-import logging
-
 from absl import flags
 
 from jaxslu import cli
-
-log = logging.getLogger("jaxslu.train")
 
 command = cli.Command(__doc__)
 CONFIG = cli.config_flag(command)
@@ -43,17 +39,18 @@ def main(overrides: list[str]) -> None:
     name = cli.required(CONFIG)
     config = load_config(name, overrides)
 
+    from jaxslu.experiments import workdir
     from jaxslu.experiments.experiment import Experiment, conduct
     from jaxslu.report import render_table
     from jaxslu.training import cluster, mesh
 
     cluster.join(COORDINATOR.value, PROCESSES.value, PROCESS_ID.value, bool(CLUSTER.value))
     with cluster.leaving_on_error():
-        experiment = Experiment.at(config, name, WORKDIR.value)
+        experiment = Experiment.at(config, workdir.choose(WORKDIR.value, name, config))
         (result,) = conduct([experiment])
     if mesh.is_writer():
         print(render_table(result.summary()), flush=True)
-        log.info("Wrote model/, metrics.json and report.html to %s", experiment.folder)
+        cli.log.info("Wrote model/, metrics.json and report.html to %s", experiment.folder)
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from etils import epath
 from ml_collections import ConfigDict
 
 from jaxslu import registry
-from jaxslu.caches import keep_compiled_programs
+from jaxslu.compiling import keep_compiled_programs
 from jaxslu.config import baseline_of
 from jaxslu.errors import UserError
 from jaxslu.experiments import workdir
@@ -24,7 +24,7 @@ from jaxslu.training.run import Run
 
 log = logging.getLogger(__name__)
 
-METRICS = "metrics.json"
+METRICS, HISTORY = "metrics.json", "history.json"
 
 
 class Experiment(NamedTuple):
@@ -33,16 +33,15 @@ class Experiment(NamedTuple):
     folder: epath.Path
 
     @classmethod
-    def at(cls, config: ConfigDict, name: str, folder: str | None) -> "Experiment":
-        """Without a `folder`, the config's name and identity give one."""
-        identity = workdir.identity(config)
-        path = epath.Path(folder or workdir.default_folder(name, identity))
-        return cls(config, identity, path.expanduser().resolve())
+    def at(cls, config: ConfigDict, folder: epath.Path) -> "Experiment":
+        return cls(config, workdir.identity(config), folder)
 
 
 def conduct(experiments: Sequence[Experiment], together: int = 1) -> list[Evaluation]:
     """Up to `together` runs that fit each other train at once, under `vmap`."""
     keep_compiled_programs()
+    for _, identity, folder in experiments:
+        workdir.require_own(folder, identity)
     # All the data is read and checked before any folder is made or any step taken.
     plans = [_plan(experiment) for experiment in experiments]
     with contextlib.ExitStack() as claims:
@@ -89,6 +88,7 @@ def _conclude(runs: dict[str, Run], results: dict[Run, Evaluation]) -> Evaluatio
         blocks = [result.summary(), *_curves(runs), *result.details()]
         page = render_page(f"jaxslu: {folder.name}", blocks, dict(flatten(config)))
         write_whole(folder / "report.html", page.encode(errors="replace"))
+        write_whole(folder / HISTORY, json.dumps(runs["model"].progress.history).encode())
         # Last, so that a folder with scores is a finished run.
         write_whole(folder / METRICS, json.dumps(result.metrics(), indent=2).encode())
     return result

@@ -1,7 +1,6 @@
 """A run's work folder. It belongs to one config and one state of the data, for good."""
 
 import contextlib
-import hashlib
 import json
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,6 +12,7 @@ from ml_collections import ConfigDict
 
 from jaxslu import data
 from jaxslu.batches.cache import digest
+from jaxslu.data import files
 from jaxslu.errors import UserError
 from jaxslu.experiments.config_file import flatten
 from jaxslu.store import folder_digest, write_whole
@@ -32,37 +32,43 @@ def identity(config: ConfigDict) -> dict[str, Any]:
     }
     keys["data"] = data.fingerprint(config.data)
     if config.model.vectors:
-        with Path(config.model.vectors).open("rb") as file:
-            keys["model.vectors"] = hashlib.file_digest(file, "sha256").hexdigest()
+        keys["model.vectors"] = files.digest(Path(config.model.vectors))
     if config.train.init_from:
         keys["train.init_from"] = folder_digest(config.train.init_from)
     return keys
 
 
-def default_folder(config_name: str, keys: dict[str, Any]) -> str:
+def choose(given: str | None, config_name: str, config: ConfigDict) -> epath.Path:
+    """The folder that the user gave, or else one that only this run would choose."""
     stem = Path(config_name).name.replace(".py", "").replace(":", "-")
-    return f"runs/{stem}-{digest(keys)[:8]}"
+    folder = epath.Path(given or f"runs/{stem}-{digest(identity(config))[:8]}")
+    return folder if is_remote(folder) else folder.expanduser().resolve()
+
+
+def is_remote(folder: epath.Path) -> bool:
+    return "://" in str(folder)
 
 
 @contextlib.contextmanager
 def claim(folder: epath.Path, config: ConfigDict, keys: dict[str, Any]) -> Iterator[None]:
-    """Refuses a folder that holds anything but this same run, or that another process is using."""
-    _require_own(folder, keys)
-    anyone(False)  # No process may find the folder half made.
+    """Records the run in its folder, and keeps other processes out."""
+    anyone(False)  # Waits for all to have checked the folder, so that none finds it half made.
     with contextlib.ExitStack() as held:
         if is_writer():
             folder.mkdir(parents=True, exist_ok=True)
-            if "://" not in str(folder):
+            if not is_remote(folder):
                 try:
                     held.enter_context(filelock.FileLock(str(folder / LOCK), blocking=False))
                 except filelock.Timeout:
                     raise UserError(f"another process is training in {folder}") from None
+            require_own(folder, keys)  # Another run may have come and gone meanwhile.
             record = {"identity": keys, "config": config.to_dict()}
             write_whole(folder / RECORD, json.dumps(record, indent=2).encode())
         yield
 
 
-def _require_own(folder: epath.Path, keys: dict[str, Any]) -> None:
+def require_own(folder: epath.Path, keys: dict[str, Any]) -> None:
+    """Refuses a folder that holds anything but this same run."""
     remedy = "choose another --workdir, or delete this one"
     if (folder / RECORD).exists():
         before = json.loads((folder / RECORD).read_bytes()).get("identity", {})

@@ -11,6 +11,7 @@ import numpy as np
 from ml_collections import ConfigDict
 
 from jaxslu.batches.words import Distinct, WordBatch
+from jaxslu.compiling import quick_jit
 from jaxslu.config import uses_hypotheses
 from jaxslu.data.vectors import Lexicon, read_vectors
 from jaxslu.data.vocabulary import WORD_CHARACTERS, Vocabulary
@@ -138,7 +139,8 @@ def _initialiser(network: Network, word_size: int) -> jax.stages.Wrapped:
     zeros = functools.partial(np.zeros, dtype=np.int32)
     distinct = Distinct(zeros((1, WORD_CHARACTERS)), zeros(1), np.zeros((1, word_size), "f"))
     words = WordBatch(zeros((1, 1)), zeros(1), distinct)
-    return jax.jit(lambda seed: network.init(jax.random.key(seed), words)["params"])
+    # XLA's own generator compiles a third faster than the default one.
+    return quick_jit(lambda seed: network.init(jax.random.key(seed, impl="rbg"), words)["params"])
 
 
 def _inherit(params: Params, old: Params) -> None:

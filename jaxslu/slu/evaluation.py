@@ -57,6 +57,8 @@ class SluEvaluation:
 
     def metrics(self) -> dict[str, Any]:
         metrics: dict[str, Any] = dict(self.scores)
+        if self.rows_name == "dev":  # They chose the model, so nobody should take them for a test.
+            metrics["split"] = "dev"
         if any(self.unseen.values()):
             metrics["unseen"] = self.unseen
         if self.baseline:

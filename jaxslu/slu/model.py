@@ -5,12 +5,12 @@ import functools
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-import jax
 from jax.sharding import Mesh
 
 from jaxslu.batches.ahead import ahead
 from jaxslu.batches.inference import word_batches
 from jaxslu.batches.words import require_short
+from jaxslu.compiling import quick_jit
 from jaxslu.data.vectors import Lexicon
 from jaxslu.slu.network import Decoded, Network
 from jaxslu.slu.spec import Spec
@@ -50,12 +50,14 @@ class Prediction:
 class Model:
     """Get one from `jaxslu.load`."""
 
-    def __init__(self, spec: Spec, weights: Params, mesh: Mesh | None = None) -> None:
+    def __init__(
+        self, spec: Spec, weights: Params, mesh: Mesh | None = None, posteriors: bool = True
+    ) -> None:
         self.spec, self.intents, self.slot_types = spec, spec.intents, spec.slot_types
         self._mesh = mesh = data_mesh(local=True) if mesh is None else mesh
         self._lexicon = Lexicon(spec.words, weights[TABLE])
         self._params = replicate(weights["network"], mesh)
-        self._decode = _compiled(spec.network(sharded=mesh.size > 1), mesh)
+        self._decode = _compiled(spec.network(sharded=mesh.size > 1), mesh, posteriors)
         self._canonical = {
             (kind, *spec.normaliser.forms(value)): canonical
             for kind, synonyms in spec.synonyms.items()
@@ -106,10 +108,10 @@ def restore(saved: SavedModel) -> Model:
 
 
 @functools.cache
-def _compiled(network: Network, mesh: Mesh) -> Callable[..., Decoded]:
+def _compiled(network: Network, mesh: Mesh, posteriors: bool) -> Callable[..., Decoded]:
     """Shared by all models of one shape, such as a run's after each epoch."""
 
     def decode(params: Any, words: Any) -> Any:
-        return network.apply({"params": params}, words, method="decode")
+        return network.apply({"params": params}, words, posteriors, method="decode")
 
-    return jax.jit(decode, out_shardings=replicated(mesh))
+    return quick_jit(decode, out_shardings=replicated(mesh))

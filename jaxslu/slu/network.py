@@ -54,7 +54,8 @@ class Network(nn.Module):
             self.emissions(states).astype(jnp.float32) if self.slot_types else None,
         )
 
-    def decode(self, words: WordBatch) -> Decoded:
+    def decode(self, words: WordBatch, posteriors: bool = True) -> Decoded:
+        """Without `posteriors` it compiles in half the time, and they are all NaN."""
         logits, emissions = self(words)
         decoded = Decoded()
         if logits is not None:
@@ -63,7 +64,9 @@ class Network(nn.Module):
             tags = self.crf.viterbi(emissions, words.lengths).tags
             begins = jnp.broadcast_to(jnp.arange(tags.shape[1]), tags.shape)
             spans = crf.Spans(begins, _span_ends(tags), first=tags, inside=tags + 1)
-            probability = self.crf.span_posterior(emissions, spans, words.lengths)
+            probability = jnp.full(tags.shape, jnp.nan)
+            if posteriors:
+                probability = self.crf.span_posterior(emissions, spans, words.lengths)
             decoded = decoded._replace(tags=tags, ends=spans.end, slot_probability=probability)
         return decoded
 

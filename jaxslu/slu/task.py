@@ -85,7 +85,7 @@ class SluTask:
         return References(rows, self.spec.normaliser, "test") if rows else None
 
     def _model(self, params: Params) -> Model:
-        return Model(self.spec, self._weights(params), data_mesh())
+        return Model(self.spec, self._weights(params), data_mesh(), posteriors=False)
 
     def _weights(self, params: Params) -> Params:
         table = np.asarray(params.get(TABLE, self.blueprint.frozen_table))

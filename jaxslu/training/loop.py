@@ -86,7 +86,8 @@ def _train(runs: Sequence[Run], state: State, label: str, stop: threading.Event)
                 for run, own in zip(runs, unstack(state, len(runs)), strict=True):
                     run.save(own)
             if stopping:
-                return stop.set()
+                stop.set()
+                return
 
 
 def _record(runs: Sequence[Run], unread: list[Scalars]) -> None:

@@ -54,8 +54,8 @@ class Run:
         if progress.step % per_epoch == 0:
             dev = {f"dev/{k}": value for k, value in self.task.dev_scores(state.params).items()}
             train = {f"train/{k}": total / per_epoch for k, total in progress.sums.items()}
-            progress.history.append(train | dev)
             progress.sums, score = {}, statistics.fmean(dev.values())
+            progress.history.append(train | dev | {"score": score})
             self._log(dev)
         self.checkpoints.save(progress.step, state, dataclasses.asdict(progress), score)
 

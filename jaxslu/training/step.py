@@ -12,6 +12,7 @@ from jax.sharding import Mesh
 from jaxtyping import Array, Float
 
 from jaxslu.batches.words import Batch
+from jaxslu.compiling import quick_jit
 from jaxslu.task import TABLE, Objective, Params
 from jaxslu.training.mesh import replicated
 
@@ -42,16 +43,14 @@ def initial_state(params: Params) -> State:
 
 
 @functools.cache
-def compiled_step(
-    objective: Objective, mesh: Mesh, stacked: bool = False
-) -> Callable[[State, Batch, Knobs], tuple[State, Scalars]]:
+def compiled_step(objective: Objective, mesh: Mesh, stacked: bool = False) -> jax.stages.Wrapped:
     """Consumes the state that it is given. If `stacked`, each leaf has a leading model axis."""
 
     def train_step(state: State, batch: Batch, knobs: Knobs) -> tuple[State, Scalars]:
         return _step(objective, state, batch, knobs)
 
     step = jax.vmap(train_step) if stacked else train_step
-    return jax.jit(step, donate_argnums=0, out_shardings=replicated(mesh))
+    return quick_jit(step, donate_argnums=0, out_shardings=replicated(mesh))
 
 
 def _step(objective: Objective, state: State, batch: Batch, knobs: Knobs) -> tuple[State, Scalars]:

@@ -1,0 +1,76 @@
+"""Times training steps, fed as the trainer feeds them."""
+
+import time
+from typing import Any, NamedTuple
+
+import jax
+from ml_collections import ConfigDict
+
+from jaxslu.batches.ahead import ahead
+from jaxslu.task import Task
+from jaxslu.training.feed import feed, stack
+from jaxslu.training.mesh import data_mesh, replicate
+from jaxslu.training.step import compiled_step, initial_state
+
+
+class TrainSpeed(NamedTuple):
+    steps: int
+    seconds: float
+    step_ms: float
+    utterances_per_second: float
+    words_per_second: float
+    padding_share: float
+    shapes: int
+    compile_seconds: float  # Of all the shapes together; not part of `seconds`.
+    input_wait_share: float
+    flops_per_second: float  # Of the encoder's matmuls on real words, forward and backward.
+
+
+def time_training(task: Task, config: ConfigDict, steps: int | None, models: int = 1) -> TrainSpeed:
+    """The first `steps` of an epoch, or all of it; with several `models`, under `vmap`."""
+    mesh, count = data_mesh(), min(steps or task.steps_per_epoch, task.steps_per_epoch)
+    params = task.initial_params()
+    state = replicate(stack([initial_state(params)] * models), mesh)
+    train_step = compiled_step(task.objective, mesh, models > 1)
+    job = [task] * models, [config] * models, range(count), mesh
+
+    compiled: dict[Any, float] = {}
+    for batch, knobs, *_ in feed(*job):
+        shape = tuple(leaf.shape for leaf in jax.tree.leaves(batch))
+        if shape not in compiled:
+            began = time.perf_counter()
+            train_step.lower(state, batch, knobs).compile()
+            compiled[shape] = time.perf_counter() - began
+            state, _ = jax.block_until_ready(train_step(state, batch, knobs))
+
+    utterances = words = places = 0
+    waited = 0.0
+
+    def take_steps() -> Any:
+        nonlocal state, utterances, words, places, waited
+        asked = time.perf_counter()
+        for inputs in feed(*job):
+            waited += time.perf_counter() - asked
+            state, scalars = train_step(state, inputs.batch, inputs.knobs)
+            utterances, words = utterances + inputs.utterances, words + inputs.words
+            places += inputs.batch.words.index.size
+            yield scalars
+            asked = time.perf_counter()
+
+    began = time.perf_counter()
+    for scalars in ahead(take_steps(), 2):
+        jax.block_until_ready(scalars)
+    seconds = time.perf_counter() - began
+    weights = sum(leaf.size for leaf in jax.tree.leaves(params["network"]["encoder"]))
+    return TrainSpeed(
+        steps=count,
+        seconds=seconds,
+        step_ms=1000 * seconds / count,
+        utterances_per_second=utterances / seconds,
+        words_per_second=words / seconds,
+        padding_share=1 - words / places,
+        shapes=len(compiled),
+        compile_seconds=sum(compiled.values()),
+        input_wait_share=waited / seconds,
+        flops_per_second=6 * weights * words / seconds,
+    )

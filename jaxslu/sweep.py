@@ -1,0 +1,58 @@
+"""Trains a grid of config values times seeds, and prints each cell's mean and spread.
+
+  jaxslu sweep --config=atis --grid=loss.recipe=baseline,robust --seeds=0,1,2
+
+The same command again resumes. Any --config.KEY=VALUE applies to every member.
+"""
+
+import json
+
+from absl import flags
+
+from jaxslu import cli
+from jaxslu.shards import parse_shard
+
+command = cli.Command(__doc__)
+CONFIG = cli.config_flag(command)
+GRID = flags.DEFINE_multi_string(
+    "grid", [], "KEY=A,B,...: values of one config key. Repeatable.", flag_values=command.flags
+)
+SEEDS = flags.DEFINE_list("seeds", "0,1,2", "Each cell's seeds.", flag_values=command.flags)
+WORKDIR = flags.DEFINE_string(
+    "workdir",
+    None,
+    "Gets a folder for each member. Unset: a folder under runs/.",
+    flag_values=command.flags,
+)
+SHARD = flags.DEFINE_string(
+    "shard", "0/1", "I/N: train only part I of N, counted from 0.", flag_values=command.flags
+)
+TOGETHER = flags.DEFINE_integer(
+    "together",
+    None,
+    "The most models to train at once under vmap. Unset: 16 on an accelerator, 1 on a CPU.",
+    lower_bound=1,
+    flag_values=command.flags,
+)
+JSON = flags.DEFINE_bool("json", False, "Print JSON, not a table.", flag_values=command.flags)
+
+
+def main(overrides: list[str]) -> None:
+    from jaxslu.experiments.config_file import load_config
+
+    name, shard = cli.required(CONFIG), parse_shard(SHARD.value)
+    config = load_config(name, overrides)
+
+    from jaxslu.experiments import sweep, workdir
+    from jaxslu.report import render_table
+
+    folder = workdir.choose(WORKDIR.value, f"{name}-sweep", config)
+    members = sweep.members(config, GRID.value, SEEDS.value, folder)
+    sweep.train_members(shard.take(members), TOGETHER.value)
+    cells = sweep.summarise(members)
+    print(json.dumps(cells, indent=2) if JSON.value else render_table(sweep.as_table(cells)))
+    cli.log.info("The members are in %s", folder)
+
+
+if __name__ == "__main__":
+    command.run(main)

@@ -1,0 +1,107 @@
+"""A tiny corpus and a model trained on it. Tests share their shapes, as compiling is the cost."""
+
+import json
+import os
+import random
+import shutil
+import tempfile
+
+import pytest
+
+GENRES = ["jazz", "hard rock", "blues", "folk", "hip hop"]
+ROOMS = ["kitchen", "living room", "hall", "garden"]
+PHRASES = {
+    "play": ["play [genre : {genre}]", "put on some [genre : {genre}] in the [room : {room}]"],
+    "lights": ["lights on in the [room : {room}]", "make the [room : {room}] bright"],
+    "stop": ["stop", "stop the music", "be quiet in the [room : {room}]"],
+}
+MISHEARD = {"play": "lay", "jazz": "jas", "the": "a", "lights": "likes", "room": "groom"}
+CONFIG = """
+from jaxslu.config import defaults
+
+def get_config():
+    config = defaults()
+    config.data.update(train={train!r}, dev={dev!r}, test={test!r})
+    config.model.update(units=12, word_size=8, char_size=4, char_filters=4, layers=1)
+    config.model.update(dropout=0.1, input_dropout=0.1)
+    config.train.update(epochs=4, batch_size=8, learning_rate=0.03)
+    return config
+"""
+
+
+def pytest_configure(config):
+    if not hasattr(config, "workerinput"):  # Parallel workers inherit the folder.
+        cache = os.environ["JAXSLU_CACHE"] = tempfile.mkdtemp(prefix="jaxslu-tests-")
+        config.add_cleanup(lambda: shutil.rmtree(cache, ignore_errors=True))
+
+
+def toy_rows(count, seed):
+    rng = random.Random(seed)
+    for number in range(count):
+        intent = rng.choice(list(PHRASES))
+        text = rng.choice(PHRASES[intent]).format(genre=rng.choice(GENRES), room=rng.choice(ROOMS))
+        words = text.replace("[genre : ", "").replace("[room : ", "").replace("]", "").split()
+        heard = [
+            " ".join(MISHEARD.get(w, w) if rng.random() < 0.6 else w for w in words[:8])
+            for _ in range(2)
+        ]
+        yield {"id": f"{seed}-{number}", "text": text, "intent": intent, "asr": heard}
+
+
+@pytest.fixture(scope="session")
+def write_rows():
+    def write(path, rows):
+        path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+        return str(path)
+
+    return write
+
+
+@pytest.fixture(scope="session")
+def toy(tmp_path_factory, write_rows):
+    """A folder with train.jsonl, dev.jsonl, test.jsonl and config.py."""
+    folder = tmp_path_factory.mktemp("toy")
+    sizes = {"train": 96, "dev": 30, "test": 40}
+    paths = {
+        split: write_rows(folder / f"{split}.jsonl", toy_rows(size, seed))
+        for seed, (split, size) in enumerate(sizes.items())
+    }
+    (folder / "config.py").write_text(CONFIG.format(**paths))
+    return folder
+
+
+@pytest.fixture(scope="session")
+def toy_config(toy):
+    """Makes the toy config, with overrides such as "train.epochs=1"."""
+    from jaxslu.experiments.config_file import load_config
+
+    return lambda *keys: load_config(str(toy / "config.py"), [f"--config.{key}" for key in keys])
+
+
+@pytest.fixture(scope="session")
+def toy_run(toy):
+    """The work folder of a finished comparison."""
+    from jaxslu import train
+
+    flags = [f"--config={toy}/config.py", "--config.compare_baseline", f"--workdir={toy}/run"]
+    train.command.run(train.main, flags)
+    return toy / "run"
+
+
+@pytest.fixture
+def jaxslu_command(capsys):
+    """Runs a command in this process and gives what it printed; `fails` expects one message."""
+    import importlib
+
+    def run(name, *flags, fails=False):
+        module = importlib.import_module(f"jaxslu.{name}")
+        capsys.readouterr()
+        if not fails:
+            module.command.run(module.main, list(map(str, flags)))
+            return capsys.readouterr().out
+        with pytest.raises(SystemExit) as stop:
+            module.command.run(module.main, list(map(str, flags)))
+        assert stop.value.code
+        return capsys.readouterr().err.splitlines()[-1]
+
+    return run

@@ -1,0 +1,50 @@
+import json
+import statistics
+
+import jax
+import numpy as np
+import pytest
+
+from jaxslu.store import load_folder
+
+
+def test_shards_resume_and_members_trained_together_equal_single_runs(
+    toy, tmp_path, jaxslu_command
+):
+    def sweep(folder, *flags):
+        common = [f"--config={toy}/config.py", "--config.train.epochs=1", "--seeds=0,1"]
+        grid = "--grid=loss.intent_asr=1,0.5"
+        return jaxslu_command("sweep", *common, grid, f"--workdir={tmp_path / folder}", *flags)
+
+    half = json.loads(sweep("single", "--shard=1/2", "--json"))
+    assert [cell["seeds"] for cell in half] == [[], [0, 1]]
+    finished = tmp_path / "single/loss.intent_asr=0.5,seed=0/metrics.json"
+    written = finished.stat().st_mtime_ns
+    cells = json.loads(sweep("single", "--json"))
+    assert finished.stat().st_mtime_ns == written
+
+    files = sorted(tmp_path.glob("single/loss.intent_asr=1,*/metrics.json"))
+    scores = [json.loads(file.read_text())["asr"]["slot_f1"] for file in files]
+    wanted = {"mean": statistics.fmean(scores), "sd": statistics.stdev(scores)}
+    assert cells[0]["scores"]["asr.slot_f1"] == pytest.approx(wanted)
+
+    assert "loss.intent_asr=0.5  asr.slot_f1" in sweep("stacked", "--together=4")
+    for member in (tmp_path / "single").iterdir():
+        models = [tmp_path / name / member.name / "model" for name in ("single", "stacked")]
+        weights = [load_folder(model).weights for model in models]
+        jax.tree.map(lambda a, b: np.testing.assert_allclose(a, b, atol=1e-3), *weights)
+
+
+@pytest.mark.parametrize(
+    ("flag", "message"),
+    [
+        ("--grid=seed=1,2", "seeds go in --seeds"),
+        ("--grid=train.epoch=1", "did you mean train.epochs"),
+        ("--grid=loss.recipe=robust,x", "must be one of"),
+        ("--shard=2/2", "I from 0"),
+    ],
+)
+def test_a_bad_grid_trains_nothing(toy, tmp_path, jaxslu_command, flag, message):
+    flags = [f"--config={toy}/config.py", f"--workdir={tmp_path}/sweep", flag]
+    assert message in jaxslu_command("sweep", *flags, fails=True)
+    assert not (tmp_path / "sweep").exists()

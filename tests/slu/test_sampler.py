@@ -1,0 +1,139 @@
+import collections
+
+import numpy as np
+import pytest
+from scipy.special import log_softmax
+
+from jaxslu.data.vocabulary import bio_tags
+from jaxslu.errors import UserError
+from jaxslu.slu import encoding
+from jaxslu.slu.loss import intent_losses
+from jaxslu.slu.sampler import Targets
+from jaxslu.slu.task import SluTask
+
+ROWS = [
+    {"text": "play [g : hard rock]", "intent": "a", "asr": ["play hard rock", "lay hard rock"]},
+    {"text": "stop it", "intent": "b", "asr": ["top it", "shop it", "", "Stop it!"]},
+    {"text": "louder", "intent": "b"},
+    {"text": "more [g : folk]", "asr": ["more fork"]},
+    {"text": "", "intent": "a"},
+]
+
+
+@pytest.fixture
+def task(tmp_path, toy_config, write_rows):
+    def make(*keys, rows=ROWS):
+        path = write_rows(tmp_path / "rows.jsonl", rows)
+        paths = [f"data.{split}={path}" for split in ("train", "dev", "test")]
+        fixed = ["model.word_dropout=0", "loss.intent_scale=1"]
+        return SluTask(toy_config(*paths, *fixed, *keys))
+
+    return make
+
+
+def seen(task, epoch=0):
+    """Each text of the epoch, with its tags and its intent, slot and KL weights."""
+    names, make, found = [*bio_tags(task.spec.slot_types), "?"], task.epoch(epoch), {}
+    for (index, lengths, distinct), targets in map(make, range(task.steps_per_epoch)):
+        for row in np.flatnonzero(lengths):
+            ids = distinct.ids[index[row, : lengths[row]]]
+            text = " ".join(task.spec.words.items[number - 1] for number in ids)
+            tags = " ".join(names[tag] for tag in targets.tags[row, : lengths[row]])
+            assert text not in found
+            found[text] = (tags, *(float(weights[row]) for weights in targets[2:]))
+    return found
+
+
+def test_robust_weights_equal_the_expectation_over_the_list(task):
+    found = seen(task())
+    drawn = found.pop("top it", None) or found.pop("shop it")
+    assert drawn == ("? O", 0.5, 0.5, 0)
+    assert found == {
+        "play hard rock": ("O B-g I-g", 1.5, 1, 0),
+        "lay hard rock": ("? B-g I-g", 0.5, 0.5, 0),
+        "stop it": ("O O", 1.25, 1, 0),
+        "louder": ("O", 1, 1, 0),
+        "more folk": ("O B-g", 0, 1, 0),
+        "more fork": ("O ?", 0, 1, 0),
+    }
+
+
+def test_chunks_leave_no_seams(task, monkeypatch):
+    whole = seen(task())
+    monkeypatch.setattr(encoding, "CHUNK", 1)
+    assert seen(task("asr.wer=0.11")) == whole  # The other key only misses the cache.
+
+
+def test_the_baseline_sees_no_hypothesis_and_learns_none_of_their_words(task):
+    baseline = task("loss.recipe=baseline")
+    assert set(seen(baseline)) == {"play hard rock", "stop it", "louder", "more folk"}
+    assert "lay" not in baseline.spec.words.items
+    assert baseline.objective == task().objective
+
+
+def test_the_paper_recipe_pairs_each_hypothesis_with_its_transcript(task):
+    found = seen(task("loss.recipe=paper", "asr.choice=worst"))
+    assert list(found).index("lay hard rock") == list(found).index("play hard rock") + 1
+    assert found["lay hard rock"] == ("? B-g I-g", 0, 1, 40)
+    with pytest.raises(UserError, match="must be even"):
+        task("loss.recipe=paper", "train.batch_size=3")
+
+
+def test_draws_follow_seed_and_epoch(task):
+    first, again, other = task(), task(), task("seed=1")
+    draws = [
+        ["top it" in seen(each, epoch) for epoch in range(40)] for each in (first, again, other)
+    ]
+    assert draws[0] == draws[1] != draws[2]
+    assert min(collections.Counter(draws[0]).values()) > 10
+
+
+def test_word_dropout_hides_rare_words_more(task):
+    rows = [{"text": "common", "intent": "a"}] * 7 + [{"text": "rare", "intent": "a"}]
+    own = task("model.word_dropout=1", "loss.recipe=baseline", rows=rows)
+    hidden = np.mean([own.epoch(n)(0).words.distinct.ids[:2] == 0 for n in range(400)], axis=0)
+    assert hidden == pytest.approx([1 / 8, 1 / 2], abs=0.07)
+
+
+def test_slots_that_share_a_word_are_unknown_not_wrong(task):
+    slots = [{"start": 0, "end": 1, "type": "h"}, {"start": 2, "end": 4, "type": "m"}]
+    own = task("loss.recipe=baseline", rows=[{"text": "7:30", "intent": "a", "slots": slots}])
+    assert seen(own)["seven thirty"][0] == "? ?"
+    assert own.prepared.corpus.awkward[0].endswith("rows.jsonl:1")
+
+
+@pytest.mark.parametrize(
+    ("source", "with_asr", "simulated"),
+    [("auto", 0, 40), ("auto", 10, 0), ("mixed", 10, 30), ("simulated", 10, 40)],
+)
+def test_which_rows_get_simulated_errors(task, source, with_asr, simulated):
+    rows = [{"text": f"please play song {n} for me", "intent": "a"} for n in range(40)]
+    rows = [row | {"asr": ["please lay"]} if n < with_asr else row for n, row in enumerate(rows)]
+    prepared = task(f"asr.source={source}", rows=rows).prepared
+    assert prepared.simulated == simulated
+    assert np.count_nonzero(prepared.corpus.arrays.heard == 8) == simulated
+    assert any(row.simulated for row in prepared.test) == (not with_asr)
+
+
+def test_changed_files_are_never_served_from_the_cache(task):
+    assert task(rows=[{"text": "one", "intent": "a"}]).spec.intents == ["a"]
+    assert task(rows=[{"text": "one", "intent": "b"}]).spec.intents == ["b"]
+
+
+def test_heads_follow_the_labels(task):
+    assert task("model.heads=intent").spec.slot_types == []
+    assert task("model.heads=slots").spec.intents == []
+    with pytest.raises(UserError, match="no training row has slots"):
+        task("model.heads=joint", rows=[{"text": "one", "intent": "a"}])
+    with pytest.raises(UserError, match="neither intents nor slots"):
+        task(rows=[{"text": "one"}])
+    with pytest.raises(UserError, match=r"rows.jsonl:1: 1,025 words"):
+        task(rows=[{"text": "a " * 1025, "intent": "a"}])
+
+
+def test_the_intent_loss_is_the_papers_formula():
+    logits = np.random.default_rng(0).normal(size=(2, 4)).astype("f")
+    said, heard = log_softmax(logits, axis=1)
+    targets = Targets(np.array([2, 2]), None, np.array([0.5, 2]), None, np.array([0, 40.0]))
+    wanted = -0.5 * said[2] - 2 * heard[2] + 40 * np.exp(heard) @ (heard - said)
+    assert 2 * sum(intent_losses(logits, targets, True).values()) == pytest.approx(wanted, 1e-5)

@@ -1,0 +1,145 @@
+import json
+import shutil
+import subprocess
+import sys
+
+import filelock
+import pytest
+
+from jaxslu.__main__ import COMMANDS
+
+
+def test_a_comparison_writes_both_models_scores_and_a_self_contained_report(toy_run):
+    metrics = json.loads((toy_run / "metrics.json").read_text())
+    assert metrics["transcript"]["rows"] == metrics["asr"]["rows"] == 40
+    assert min(metrics[view]["slot_f1"] for view in ("transcript", "asr")) > 0.9
+    assert metrics["asr"]["intent_accuracy"] > 0.9
+    assert metrics["baseline"]["asr"].keys() == metrics["asr"].keys()
+    assert metrics["verdict"].keys() == {"intent", "slots"}
+    page = (toy_run / "report.html").read_text()
+    for part in ("95% interval", "<svg", "by intent", "by slot", "WER band", "Fixed", "Broken"):
+        assert part in page
+    assert "http" not in page.replace("http-equiv", "")
+
+
+def test_evaluate_repeats_the_runs_scores(toy, toy_run, jaxslu_command):
+    models = [f"--model={toy_run}/model", f"--baseline={toy_run}/baseline/model"]
+    printed = jaxslu_command("evaluate", f"--data={toy}/test.jsonl", *models, "--json")
+    assert json.loads(printed) == json.loads((toy_run / "metrics.json").read_text())
+
+
+def test_predictions_of_predict_score_as_the_model_does(toy, toy_run, tmp_path, jaxslu_command):
+    printed = jaxslu_command("predict", f"--model={toy_run}/model", f"--input={toy}/test.jsonl")
+    (tmp_path / "out.jsonl").write_text("".join(printed.splitlines(keepends=True)[::-1]))
+    flags = [f"--data={toy}/test.jsonl", f"--predictions={tmp_path}/out.jsonl", "--json"]
+    wanted = json.loads((toy_run / "metrics.json").read_text())["transcript"]
+    assert json.loads(jaxslu_command("evaluate", *flags)) == {"transcript": wanted}
+
+
+def test_labels_seen_only_in_test_are_misses_and_are_named(
+    toy_run, tmp_path, jaxslu_command, write_rows
+):
+    path = write_rows(tmp_path / "a.jsonl", [{"text": "play [meal : jazz]", "intent": "order"}])
+    flags = [f"--data={path}", f"--model={toy_run}/model"]
+    metrics = json.loads(jaxslu_command("evaluate", *flags, "--json"))
+    assert metrics["unseen"] == {"intents": ["order"], "slots": ["meal"]}
+    assert metrics["transcript"]["intent_accuracy"] == metrics["transcript"]["slot_f1"] == 0
+    assert "no such intents: order" in jaxslu_command("evaluate", *flags)
+
+
+def test_predict_gives_a_line_for_each_line(toy_run, tmp_path, jaxslu_command):
+    (tmp_path / "in.txt").write_bytes("\ufeffplay jazz\r\n\r\n{stop}\u2028\r\n".encode())
+    printed = jaxslu_command("predict", f"--model={toy_run}/model", f"--input={tmp_path}/in.txt")
+    rows = [json.loads(line) for line in printed.split("\n")[:-1]]
+    assert [(row["text"], row["intent"]) for row in rows] == [
+        ("play jazz", "play"),
+        ("", None),
+        ("{stop}\u2028", "stop"),
+    ]
+    assert rows[0]["slots"][0].keys() == {"start", "end", "type", "value", "confidence"}
+
+
+def test_predict_answers_at_once_without_any_training_library(toy_run):
+    script = (
+        "import sys; from jaxslu.__main__ import main; main();"
+        "assert not {'optax', 'orbax', 'tensorflow_datasets'} & set(sys.modules)"
+    )
+    command = [sys.executable, "-c", script, "predict", f"--model={toy_run}/model"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        process.stdin.write(b"play jazz\n")
+        process.stdin.flush()
+        assert json.loads(process.stdout.readline())["intent"] == "play"
+    assert process.returncode == 0
+
+
+def test_one_file_with_only_slots_is_enough(toy, tmp_path, monkeypatch, capsys, write_rows):
+    from jaxslu import train
+
+    rows = [
+        {"text": json.loads(row)["text"]} for row in (toy / "train.jsonl").read_text().splitlines()
+    ]
+    monkeypatch.chdir(tmp_path)
+    keys = [
+        f"data.train={write_rows(tmp_path / 'a.jsonl', rows)}",
+        "data.dev=None",
+        "data.test=None",
+    ]
+    flags = [f"--config.{key}" for key in [*keys, "train.epochs=1"]]
+    train.command.run(train.main, [f"--config={toy}/config.py", *flags])
+    printed = capsys.readouterr()
+    assert "held out" in printed.err
+    assert "Scores on dev" in printed.out
+    assert "simulated hypotheses  slot F1" in printed.out
+    (file,) = tmp_path.glob("runs/config-*/metrics.json")
+    metrics = json.loads(file.read_text())
+    assert (metrics["split"], metrics["asr"]["simulated"]) == ("dev", True)
+    assert "intent_accuracy" not in metrics["transcript"]
+
+
+def test_train_never_overwrites_anything_else(toy, toy_run, tmp_path, jaxslu_command):
+    def refusal(folder, *flags):
+        flags = [f"--config={toy}/config.py", "--config.compare_baseline", *flags]
+        return jaxslu_command("train", *flags, f"--workdir={folder}", fails=True)
+
+    folder = shutil.copytree(toy_run, tmp_path / "run")
+    assert "another run (seed changed)" in refusal(folder, "--config.seed=1")
+    assert "(data changed)" in refusal(folder, f"--config.data.test={toy}/dev.jsonl")
+    assert "not empty and holds no jaxslu run" in refusal(tmp_path)
+    with filelock.FileLock(folder / ".lock"):
+        assert "another process is training" in refusal(folder)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "bad.jsonl"),
+        ('{"text": "a"}\n{"text": ', "bad.jsonl:2: broken JSON"),
+        ('{"text": "a", "slots": [{"start": 0, "end": 9, "type": "x"}]}', "bad.jsonl:1:"),
+    ],
+)
+def test_bad_test_data_is_refused_before_training(toy, tmp_path, jaxslu_command, content, message):
+    (tmp_path / "bad.jsonl").write_text(content)
+    flags = [f"--config={toy}/config.py", f"--config.data.test={tmp_path}/bad.jsonl"]
+    assert message in jaxslu_command("train", *flags, f"--workdir={tmp_path}/run", fails=True)
+    assert not (tmp_path / "run").exists()
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["train"], "--config is required"),
+        (["train", "--config=default"], "data.train"),
+        (["train", "--config=default", "--processes=2"], "together"),
+        (["train", "--confg=default"], "Did you mean: config"),
+        (["evaluate", "--data=x"], "either --model"),
+        (["predict", "--model=nowhere"], "not a model folder"),
+    ],
+)
+def test_mistakes_get_one_message(jaxslu_command, flags, message):
+    assert message in jaxslu_command(*flags, fails=True)
+
+
+def test_help_lists_every_command_without_importing_jax():
+    script = "import sys; from jaxslu.__main__ import main; main(); assert 'jax' not in sys.modules"
+    printed = subprocess.check_output([sys.executable, "-c", script, "--help"], text=True)
+    assert all(f"  {name} " in printed for name in COMMANDS)
