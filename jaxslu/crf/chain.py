@@ -105,3 +105,22 @@ def shifted(values: Array) -> Array:
 def finite(scores: Array) -> Array:
     """0 in place of `-inf`, for a score that is about to be subtracted."""
     return jnp.where(scores == -jnp.inf, 0, scores)
+
+
+def not_negative(value: Array) -> Array:
+    """Lifts a value that rounding left just below 0. Its derivative is right as it is."""
+    return value - lax.stop_gradient(jnp.minimum(value, 0))
+
+
+def dot(vectors: Array, matrix: Array) -> Array:
+    """In full precision: an accelerator's default is off by 3e-4."""
+    return jnp.dot(vectors, matrix, precision=lax.Precision.HIGHEST)
+
+
+def on_cpu() -> bool:
+    return jax.default_backend() == "cpu"
+
+
+def unroll() -> int:
+    """Steps per turn of a scan. An accelerator waits on each turn; a CPU only compiles longer."""
+    return 1 if on_cpu() else 8

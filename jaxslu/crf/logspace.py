@@ -18,7 +18,7 @@ class Posterior(NamedTuple):
 
     terms: Array  # [time, ...]: they sum to the log-partition
     arriving: Array  # [time, ..., tags]: the forward message before the step's scores; finite
-    leaving: Array  # [time, ..., tags]: the same after them
+    leaving: Array  # [time, ..., tags]: the same after them, normalised
     marginals: Array  # [time, ..., tags]: 0 in the padding, and in a row with no permitted path
 
 

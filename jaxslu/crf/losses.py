@@ -2,11 +2,12 @@
 
 import jax
 import jax.numpy as jnp
-from jax import Array, lax
+from jax import Array
 from jax.typing import ArrayLike
 
-from jaxslu.crf.chain import checked, make_chain
-from jaxslu.crf.guarded import partition
+from jaxslu.crf.chain import checked, make_chain, not_negative
+from jaxslu.crf.guarded import solve
+from jaxslu.crf.slope import slope
 
 
 @jax.jit
@@ -27,8 +28,9 @@ def log_partition(
         start: [tags], scores of a row's first tag.
         end: [tags], scores of a row's last tag.
     """
-    total = partition(make_chain(emissions, transitions, lengths, start, end))
-    return total.terms[:, 0].sum(0) + total.slope
+    chain = make_chain(emissions, transitions, lengths, start, end)
+    solved = solve(chain)
+    return solved.terms[:, 0].sum(0) + slope(chain, solved)
 
 
 @jax.jit
@@ -47,8 +49,8 @@ def nll(
     """
     chain = make_chain(emissions, transitions, lengths, start, end)
     tags = checked("tags", tags, chain.emissions.shape[:-1], "integral")
-    free, path = partition(chain), chain.path_terms(jnp.moveaxis(tags.astype(jnp.int32), -1, 0))
-    return _gap(free.terms[:, 0], path, free.slope)
+    solved, path = solve(chain), chain.path_terms(jnp.moveaxis(tags.astype(jnp.int32), -1, 0))
+    return _gap(solved.terms[:, 0], path, slope(chain, solved))
 
 
 @jax.jit
@@ -63,8 +65,9 @@ def marginal_nll_with_fallback(
 ) -> tuple[Array, Array]:
     """`marginal_nll`, and one boolean: whether this call took the slow path in log space."""
     chain = make_chain(emissions, transitions, lengths, start, end)
-    both = partition(chain, checked("allowed", allowed, chain.emissions.shape, "bool"))
-    return _gap(both.terms[:, 0], both.terms[:, 1], both.slope), both.used_exact
+    solved = solve(chain, checked("allowed", allowed, chain.emissions.shape, "bool"))
+    free, masked = jnp.unstack(solved.terms, axis=1)
+    return _gap(free, masked, slope(chain, solved)), solved.used_exact
 
 
 def marginal_nll(
@@ -86,9 +89,7 @@ def marginal_nll(
     )[0]
 
 
-def _gap(free: Array, kept: Array, slope: Array) -> Array:
+def _gap(free: Array, kept: Array, zero_with_slope: Array) -> Array:
     """Subtracts step by step, which keeps a small loss accurate on a long row."""
-    gap = (free - kept).sum(0)
-    # Rounding can leave the value just below 0. The gradient is right as it is.
-    gap -= lax.stop_gradient(jnp.minimum(gap, 0))
-    return jnp.where((kept == -jnp.inf).any(0), jnp.inf, gap + slope)
+    gap = not_negative((free - kept).sum(0))
+    return jnp.where((kept == -jnp.inf).any(0), jnp.inf, gap + zero_with_slope)

@@ -11,7 +11,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
-from jaxslu.crf.chain import finite, over_rows, shifted
+from jaxslu.crf.chain import dot, finite, over_rows, shifted, unroll
 from jaxslu.crf.logspace import Posterior
 
 # Each step can gain or lose 2e-7 of the marginals' mass. Longer rows are normalised again.
@@ -35,10 +35,6 @@ class Moves(NamedTuple):
 def _unit(dtype: jnp.dtype) -> float:
     """What stands for probability 1. A large unit lets messages use both halves of the exponent."""
     return 2.0 ** (jnp.finfo(dtype).maxexp * 5 // 16)
-
-
-def dot(vectors: Array, matrix: Array) -> Array:
-    return jnp.dot(vectors, matrix, precision=lax.Precision.HIGHEST)
 
 
 def exponentiate(transitions: Array) -> Moves:
@@ -70,10 +66,13 @@ def forward_backward(scores: Array, is_last: Array, moves: Moves) -> tuple[Messa
         return dot((moved + closing) * factor * scale, moves.weights.T), moved + closing
 
     def forward(factors: Array) -> tuple[Array, Array]:
-        return lax.scan(advance, jnp.ones_like(factors, shape=len(summing) + 1), factors)[1]
+        first = jnp.ones_like(factors, shape=len(summing) + 1)
+        return lax.scan(advance, first, factors, unroll=unroll())[1]
 
     def backward(*steps: Array) -> Array:
-        return lax.scan(retreat, jnp.zeros_like(steps[0][0]), steps, reverse=True)[1]
+        return lax.scan(retreat, jnp.zeros_like(steps[0][0]), steps, reverse=True, unroll=unroll())[
+            1
+        ]
 
     with jax.named_scope("crf_forward"):
         leaving, totals = over_rows(forward, factors)
@@ -104,9 +103,10 @@ def expected_moves(moves: Moves, messages: Messages, values: Array) -> Array:
 
 
 def posterior(moves: Moves, messages: Messages) -> Posterior:
-    arriving = shifted(dot(messages.leaving, moves.weights)) + moves.floor
-    leaving = _log(messages.leaving)
-    return Posterior(messages.terms, _log(arriving) + moves.top, leaving, marginals(messages))
+    totals = _log(messages.leaving.sum(-1, keepdims=True) + moves.floor)
+    onward = _log(dot(messages.leaving, moves.weights) + moves.floor) + moves.top - totals
+    leaving = _log(messages.leaving) - totals
+    return Posterior(messages.terms, shifted(onward), leaving, marginals(messages))
 
 
 def _log(message: Array) -> Array:

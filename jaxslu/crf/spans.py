@@ -9,8 +9,8 @@ from jax import Array
 from jax.typing import ArrayLike
 
 from jaxslu.crf.chain import checked, make_chain, shifted
-from jaxslu.crf.guarded import posterior
 from jaxslu.crf.logspace import Posterior
+from jaxslu.crf.posteriors import posterior
 
 _GRID = 16  # Running sums keep multiples of 1 / _GRID as integers.
 

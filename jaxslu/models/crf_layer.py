@@ -1,5 +1,6 @@
 """The CRF as a Linen layer: learned transition, start and end scores, under fixed rules."""
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -60,6 +61,15 @@ class CRF(nn.Module):
     def viterbi(self, emissions: Array, lengths: Array) -> crf.Path:
         return self._apply(crf.viterbi, emissions, lengths)
 
-    def _apply(self, function: Callable, emissions: Array, *arguments: Any, **options: Any) -> Any:
+    def top_k(self, emissions: Array, lengths: Array, k: int) -> crf.Path:
+        return self._apply(crf.top_k, emissions, lengths, k)
+
+    def entropy(self, emissions: Array, lengths: Array) -> Array:
+        return self._apply(crf.entropy, emissions, lengths)
+
+    def sample(self, key: Array, emissions: Array, lengths: Array, count: int = 1) -> crf.Path:
+        return self._apply(functools.partial(crf.sample, key), emissions, lengths, count)
+
+    def _apply(self, function: Callable, emissions: Array, *arguments: Any) -> Any:
         transitions, start, end = self.scores()
-        return function(emissions, transitions, *arguments, start=start, end=end, **options)
+        return function(emissions, transitions, *arguments, start=start, end=end)
