@@ -49,7 +49,7 @@ def attach(corpus: Corpus, asr: str, table_path: str | None, normaliser: Normali
     elif table_path:
         raise DataError(f"{asr}: the hypotheses have no ids for --recordings to name; drop it")
     else:
-        method, joined = "line", joins.by_line(len(examples), recordings)
+        method, joined = "line", joins.by_line(len(examples), recordings, asr)
     _refuse_misaligned(examples, joined, normaliser)
 
     rows = [joined.rows(index, example) for index, example in enumerate(examples)]
@@ -93,10 +93,10 @@ def _refuse_misaligned(
         window = pairs[max(min(start, len(pairs) - _WINDOW), 0) : start + _WINDOW]
         words = sum(len(pair.reference) for pair in window)
         errors = _errors(window, 0)
-        if 2 * errors <= words:
-            continue
         chance = min(_errors(window, 1), _errors(window, -1)) if len(window) > 1 else words
-        if 2 * chance < errors or (words >= 10 and errors >= 0.95 * chance):
+        neighbours_fit_better = 2 * chance < errors and (errors >= 5 or 2 * errors > words)
+        nothing_fits = words >= 10 and 2 * errors > words and errors >= 0.95 * chance
+        if neighbours_fit_better or nothing_fits:
             worst = max(window, key=lambda pair: word_errors(pair.reference, pair.hypothesis))
             raise DataError(
                 f"{window[0].recording.source}: the join is misaligned: {len(window)} rows from "

@@ -9,6 +9,7 @@ import orjson
 
 from jaxslu.data.example import Example
 from jaxslu.data.files import replacing
+from jaxslu.data.labels import plain_name
 from jaxslu.data.records import to_record
 from jaxslu.data.slots import refuse_loss
 
@@ -67,18 +68,18 @@ class Corpus:
         ]
 
     def resolve(self) -> None:
-        """Fills each slot's `resolved` from the synonyms, whatever the case of its value."""
+        """Fills each slot's `resolved` from the synonyms, whatever its case and spacing."""
         if general := self.synonyms.pop(ANY_TYPE, None):
             for kind in sorted({s.type for example in self.examples for s in example.slots or ()}):
                 self.synonyms[kind] = general | self.synonyms.get(kind, {})
         canonical = {
-            (kind, value.casefold()): resolved
+            (kind, plain_name(value)): resolved
             for kind, values in self.synonyms.items()
             for value, resolved in values.items()
         }
         for index, example in enumerate(self.examples if canonical else ()):
             if example.slots:
-                keys = [(s.type, example.text[s.start : s.end].casefold()) for s in example.slots]
+                keys = [(s.type, plain_name(example.text[s.start : s.end])) for s in example.slots]
                 slots = [
                     slot._replace(resolved=slot.resolved or canonical.get(key))
                     for slot, key in zip(example.slots, keys, strict=True)

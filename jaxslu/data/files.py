@@ -44,7 +44,10 @@ def read_lines(
                 )
             if "\0" in line or not line.isascii():
                 if _NOT_TEXT.search(line):
-                    raise DataError(f"{name}:{number}: not UTF-8 text; save the file as UTF-8")
+                    cause = "holds a NUL byte" if "\0" in line else "is in another encoding"
+                    raise DataError(
+                        f"{name}:{number}: not UTF-8 text, as it {cause}; save the file as UTF-8"
+                    )
                 line = line.removeprefix("\ufeff")  # On any line: files get concatenated.
             yield number, line
 

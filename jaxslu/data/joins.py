@@ -63,12 +63,12 @@ def by_name(
     return deal(keys, ((owners.get(name or ""), recording) for name, recording in seen.items()))
 
 
-def by_line(count: int, recordings: list[Recording]) -> Joined:
+def by_line(count: int, recordings: list[Recording], name: str) -> Joined:
     """The n-th row gets the n-th recording. Only empty lines may follow the last."""
     extra = recordings[count:]
     if len(recordings) < count or any(recording.id or any(recording.asr) for recording in extra):
         raise DataError(
-            f"{recordings[-1].source}: {len(recordings):,} hypotheses for {count:,} rows, so they "
+            f"{name}: {len(recordings):,} hypotheses for {count:,} rows, so they "
             "cannot be joined by line; keep an empty line where nothing was recognised, or join "
             "by id or through --recordings"
         )

@@ -56,5 +56,7 @@ def fields_among(names: tuple[str, ...]) -> dict[str, str]:
     }
 
 
+@functools.lru_cache(maxsize=256)
 def plain_name(name: str) -> str:
+    """A form in which case, spacing and hyphens make no difference."""
     return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFKC", name).strip().lower())

@@ -8,7 +8,6 @@ from jaxslu.data.slots import OnLoss, check_length, from_markup, in_order, make_
 from jaxslu.errors import DataError
 
 NATIVE_KEYS = frozenset(Example._fields) - {"source"} | {"split", "synonyms", "confidence"}
-_SLOT_KEYS = frozenset(Slot._fields) | {"value", "confidence"}
 _SLOT_FORM = 'write each as {"start": 5, "end": 9, "type": "genre"}'
 
 
@@ -51,17 +50,21 @@ def from_record(record: Any, source: str, on_loss: OnLoss = refuse_loss) -> Exam
     simulated = get("simulated") or False
     if type(simulated) is not bool:
         raise DataError(f'{source}: "simulated" is {simulated!r:.40}; write true or false')
-    domain = as_name(get("domain"), "domain", source)
-    return Example(
-        text,
-        intent_label(as_name(intent, "intent", source) or ""),
-        slots,
-        n_best(get("asr"), source),
-        as_name(get("id"), "id", source),
-        as_name(get("group"), "group", source),
-        domain and label(domain),
-        simulated,
-        source,
+    key, group, domain = get("id"), get("group"), get("domain")
+    return Example._make(
+        (
+            text,
+            intent_label(
+                intent if type(intent) is str else as_name(intent, "intent", source) or ""
+            ),
+            slots,
+            n_best(get("asr"), source),
+            None if key is None else as_name(key, "id", source),
+            None if group is None else as_name(group, "group", source),
+            None if domain is None else label(as_name(domain, "domain", source) or "") or None,
+            simulated,
+            source,
+        )
     )
 
 
@@ -100,23 +103,33 @@ def _slots(items: Any, text: str, source: str, on_loss: OnLoss) -> tuple[Slot, .
         raise DataError(f'{source}: "slots" is {items!r:.40}, not a list; {_SLOT_FORM}')
     slots = []
     for item in items:
-        if type(item) is not dict:
-            raise DataError(f'{source}: "slots" holds {item!r:.40}; {_SLOT_FORM}')
-        if not _SLOT_KEYS.issuperset(item):
-            item = {plain_name(key): value for key, value in item.items()}
-        start, end, kind = item.get("start"), item.get("end"), item.get("type")
-        if type(start) is not int or type(end) is not int or type(kind) is not str:
-            if not (_is_whole(start) and _is_whole(end) and type(kind) is str):
-                raise DataError(f'{source}: "slots" holds {item!r:.80}; {_SLOT_FORM}')
-            start, end = int(float(item["start"])), int(float(item["end"]))
-        resolved = as_name(item.get("resolved"), "resolved", source)
-        slots.append(make_slot(text, start, end, kind, resolved, source))
-        if item.get("value") is not None and str(item["value"]).strip() != text[start:end].strip():
-            raise DataError(
-                f"{source}: the slot's value is {item['value']!r:.40}, but {start} to {end} of "
-                f'the text is {text[start:end]!r:.40}; a canonical value goes in "resolved"'
-            )
+        try:
+            start, end, kind = item["start"], item["end"], item["type"]
+            plain = len(item) == 3 and type(start) is type(end) is int and type(kind) is str
+        except (KeyError, TypeError):
+            plain = False
+        slots.append(
+            make_slot(text, start, end, kind, None, source) if plain else _slot(item, text, source)
+        )
     return in_order(slots, source, on_loss)
+
+
+def _slot(item: Any, text: str, source: str) -> Slot:
+    """A slot that has more keys than the usual three, or other spellings."""
+    keys = {plain_name(key): value for key, value in item.items()} if type(item) is dict else {}
+    kind, value = keys.get("type"), keys.get("value")
+    if not (_is_whole(keys.get("start")) and _is_whole(keys.get("end")) and type(kind) is str):
+        raise DataError(f'{source}: "slots" holds {item!r:.80}; {_SLOT_FORM}')
+    start, end = int(float(keys["start"])), int(float(keys["end"]))
+    slot = make_slot(
+        text, start, end, kind, as_name(keys.get("resolved"), "resolved", source), source
+    )
+    if value is not None and str(value).strip() != text[slot.start : slot.end]:
+        raise DataError(
+            f"{source}: the slot's value is {value!r:.40}, but {start} to {end} of the text is "
+            f'{text[start:end]!r:.40}; a canonical value goes in "resolved"'
+        )
+    return slot
 
 
 def _is_whole(value: Any) -> bool:

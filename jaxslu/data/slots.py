@@ -26,9 +26,6 @@ _BROKEN_MARKUP = re.compile(rf"{_TYPED}|\][({{]|［[^［］]*[:：]")
 _TAG = re.compile(r"[Oo]|[BIESLUbieslu][-_]\S.*")
 _BILOU = {"L": "E", "U": "S"}
 
-# Millions of rows hold few distinct slots, so they share the objects.
-shared_slot = functools.lru_cache(maxsize=1 << 16)(Slot)
-
 
 def refuse_loss(source: str, what: str) -> None:
     raise DataError(f"{source}: {what}; mend the row, or let `jaxslu convert` leave that out")
@@ -55,10 +52,16 @@ def make_slot(
     value = text[start:end]
     if value.strip() != value:
         start, end = end - len(value.lstrip()), start + len(value.rstrip())
-    kind = label(kind)
-    if start >= end or not kind:
+    slot = _shared_slot(start, end, kind, resolved)
+    if start >= end or not slot.type:
         raise DataError(f"{source}: the slot {kind!r} over {value!r} needs both a type and words")
-    return shared_slot(start, end, kind, resolved)
+    return slot
+
+
+@functools.lru_cache(maxsize=1 << 16)
+def _shared_slot(start: int, end: int, kind: str, resolved: str | None) -> Slot:
+    """Millions of rows hold few distinct slots, so they share the objects."""
+    return Slot(start, end, label(kind), resolved)
 
 
 def in_order(slots: list[Slot], source: str, on_loss: OnLoss) -> tuple[Slot, ...]:

@@ -113,6 +113,12 @@ def test_a_shift_in_one_part_is_refused_but_a_poor_recogniser_is_not(write, run)
     assert "WER of the first 75.0%" in run(input=rows, asr=write("hyp.txt", poor))[1]
 
 
+def test_a_shift_shows_even_among_rows_that_are_much_alike(write, run):
+    texts = [f"please play some {genre} now" for genre in ("jazz", "pop", "rock", "soul", "funk")]
+    rows = write("a.jsonl", [{"text": text} for text in texts])
+    assert "misaligned" in run(input=rows, asr=write("a.txt", "\n".join(texts[1:] + texts[:1])))[1]
+
+
 def test_synonyms_survive_into_training(write, run, data, tmp_path):
     names = "".join(f"    - name {n}\n" for n in range(1500))
     rasa = write(

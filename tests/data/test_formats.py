@@ -22,7 +22,7 @@ SNIPS_CHUNKS = [
     {"text": " hits"},
 ]
 SNIPS = {
-    "entities": {"list": {"data": [{"value": "top", "synonyms": ["#1 café"]}]}},
+    "entities": {"list": {"data": [{"value": "top", "synonyms": ["#1\u00a0cafe\u0301"]}]}},
     "intents": {
         "play-it": {"utterances": [{"data": SNIPS_CHUNKS}]},
         "no": {"utterances": [{"data": [{"text": "no"}]}]},
@@ -76,9 +76,11 @@ def test_every_format_gives_the_same_rows(write, name, saved):
         ("a.jsonl", '{"text": "a"}\n{"text": "b"\n', ":2: broken JSON"),
         ("a.jsonl", '{"text": "a",\n{"text": "b"}\n', ":[12]: broken JSON"),
         ("a.jsonl", '{"annot_utt": "a"}', ":1: not a MASSIVE row: the key 'id'"),
-        ("a.json", '{"intents": {"a": {"utterances": [1]}}}', ".* not a Snips data set"),
+        ("a.json", '{"intents": {"a": {"utterances": [1]}}}', ".*:a utterance 1: not a Snips"),
         ("a.json", '{"text": "a", "segments": []}', ".* recogniser output"),
         ("a.csv", "play jazz,play\n", ":1: found no header"),
+        ("a.csv", "what time is it,query\nhello,text\n", ":1: found no header"),
+        ("a.csv", "intent,asr\nplay,lay\n", ": the `text` column is missing"),
         ("a.csv", "text,intent\n", ": found no rows"),
         ("a.csv", "text,intent\nyes, please,yes\n", ":2: 3 cells"),
         ("a.csv", "text,intent\nyes\n", ":2: 1 cells"),
@@ -124,7 +126,7 @@ def test_rasa_roles_and_synonyms_across_files(write, tmp_path):
 
 def test_snips_synonyms_belong_to_the_slot_name(write):
     corpus = read_corpus(write("a.json", SAMPLES["snips.json"]))
-    assert corpus.synonyms == {"list-name": {"top": "top", "#1 café": "top"}}
+    assert corpus.synonyms == {"list-name": {"top": "top", "#1\u00a0cafe\u0301": "top"}}
     assert corpus.examples[0].slots[0].resolved == "top"
 
 

@@ -111,7 +111,7 @@ def _read_slurp(row: dict[str, Any], source: str, corpus: Corpus) -> None:
     text, edges = place_words(words, row["sentence"], source)
     slots = []
     for entity in row["entities"]:
-        first, last = min(entity["span"]), max(entity["span"])
+        first, last = min(map(int, entity["span"])), max(map(int, entity["span"]))
         if last - first + 1 != len(entity["span"]):
             corpus.lose(source, f"the slot {entity['type']!r} has a gap")
             continue

@@ -80,7 +80,8 @@ def _documents(text: str, name: str) -> list[Node]:
         mark = getattr(error, "problem_mark", None)
         problem = getattr(error, "problem", None) or str(error).splitlines()[0]
         where = f"{name}:{mark.line + 1}" if mark else name
-        raise DataError(f"{where}: broken YAML: {problem}; check indentation and quotes") from None
+        near = f" in {lines[mark.line]!r:.60}" if mark and mark.line < len(lines) else ""
+        raise DataError(f"{where}: broken YAML{near}: {problem}") from None
 
 
 def _refuse_cut_text(end: Any, lines: list[str], source: str) -> None:

@@ -15,6 +15,7 @@ from jaxslu.errors import DataError
 
 _SEPARATORS = "\t,;|"
 _HEADER_WITHIN = 20  # Lines.
+_MAX_COLUMNS = 1000
 _N_BEST_COLUMN = re.compile(r"(?:asr|hyp|hypothesis)_?(\d{1,4})")
 _COLUMNS = ("text", "intent", "slots", "asr", "id", "group", "domain", "split")
 
@@ -35,6 +36,8 @@ def read(lines: Lines, name: str, corpus: Corpus) -> None:
             record["slots"] = [slot._asdict() for slot in slots]
         example = add_record({"text": "", **record}, source, corpus)
         inline = inline or (not tags and bool(example.slots))
+    if {example.text for example in corpus.examples[first:]} == {""}:
+        raise DataError(f"{name}: the `text` column is missing or empty")
     if inline:
         corpus.complete_slots(first)
 
@@ -47,7 +50,8 @@ def records(
     found = _find_header(texts[:_HEADER_WITHIN])
     if found is None:
         raise DataError(
-            f"{name}:1: found no header with a `text` column; put a row like text,intent on top"
+            f"{name}:1: found no header with a `text` column; put a row like text,intent on top "
+            f"(of at most {_MAX_COLUMNS:,} columns)"
         )
     top, separator, header = found
     for number, line in enumerate(texts[:top], 1):
@@ -62,8 +66,8 @@ def records(
             continue
         if len(cells) <= needed or any(cells[width:]):
             raise DataError(
-                f"{source}: {len(cells)} cells, but the header has {width}; separate cells by "
-                f"{separator!r}, and put a cell that holds one in double quotes"
+                f"{source}: {len(cells)} cells in {texts[number - 1]!r:.40}, but the header has "
+                f"{width}; separate cells by {separator!r}, and quote a cell that holds one"
             )
         cells += [""] * (width - len(cells))
         record: dict[str, Any] = {field: cells[i] for field, i in columns.items() if cells[i]}
@@ -76,8 +80,14 @@ def _find_header(lines: list[str]) -> tuple[int, str, tuple[str, ...]] | None:
     """The index, separator and cells of the line that names the most fields, text among them."""
     best, most = None, 0
     for (index, line), separator in itertools.product(enumerate(lines), _SEPARATORS):
+        if line.count(separator) >= _MAX_COLUMNS:
+            continue
         cells = tuple(cell.strip().strip('"').strip() for cell in line.split(separator))
         fields = fields_among(cells)
+        # `what time is it,query` is a row of a table that has no header.
+        others = [cell for cell in cells if cell and cell not in fields.values()]
+        if len(fields) == 1 and others and (any(lines[:index]) or " " in "".join(others)):
+            continue
         if ("text" in fields or "asr" in fields) and len(fields) > most:
             best, most = (index, separator, cells), len(fields)
     return best
