@@ -80,6 +80,8 @@ def _log_to_stderr() -> None:
     log.handlers = [logging.StreamHandler(sys.stderr)]
     log.setLevel(logging.INFO)
     log.propagate = False
+    # Orbax logs a traceback for each error that it also raises.
+    logging.getLogger("absl").setLevel(logging.CRITICAL)
 
 
 def _fail(message: str, status: int) -> NoReturn:

@@ -1,5 +1,7 @@
 """Every default, once, with its meaning. Config files start from `defaults()`."""
 
+import copy
+
 from ml_collections import ConfigDict
 from ml_collections.config_dict import placeholder
 
@@ -85,7 +87,7 @@ def loss_weights(config: ConfigDict) -> dict[str, float]:
 
 def baseline_of(config: ConfigDict) -> ConfigDict:
     """The same run, but trained on transcripts alone."""
-    baseline = config.copy_and_resolve_references()
+    baseline = copy.deepcopy(config)
     baseline.loss.recipe = "baseline"
     baseline.loss.update(RECIPES["baseline"])
     return baseline

@@ -1,5 +1,6 @@
 """A grid of config values times seeds, each an ordinary run in a folder of its own."""
 
+import copy
 import itertools
 import json
 import logging
@@ -47,7 +48,7 @@ def members(
     found = []
     for point in dict.fromkeys(points):
         settings = dict(zip([*axes, "seed"], point, strict=True))
-        config = base.copy_and_resolve_references()
+        config = copy.deepcopy(base)
         for key, text in settings.items():
             set_key(config, key, text)
         check(config)

@@ -34,7 +34,7 @@ class Spec:
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> Self:
-        revived = {
+        revived: dict[str, Any] = {
             "normaliser": Normaliser.from_json(fields["normaliser"]),
             "words": Vocabulary(fields["words"]),
             "alphabet": Vocabulary(fields["alphabet"]),

@@ -71,7 +71,10 @@ class Checkpoints:
     def wait(self) -> None:
         """Returns once the last save is on disk."""
         try:
-            self._manager.wait_until_finished()
+            if "_manager" in vars(
+                self
+            ):  # Making one would need every process, even after an error.
+                self._manager.wait_until_finished()
         except (OSError, ValueError) as error:  # TensorStore reports a full disk as a ValueError.
             raise UserError(
                 f"could not write a checkpoint to {self._folder}: {error}. The one before it is "

@@ -3,6 +3,7 @@
 import contextlib
 import logging
 import threading
+import time
 from collections.abc import Sequence
 
 import jax
@@ -40,7 +41,7 @@ def fit(runs: Sequence[Run], label: str) -> list[Params]:
             for run in runs:
                 cleanup.callback(run.close)
             _train(runs, replicate(stack(states), mesh), label, stop)
-        if stop.is_set():
+        if anyone(stop.is_set()):
             log.info("Saved step %d. The same command resumes.", runs[0].progress.step)
             raise SystemExit(RESUMABLE)
     return [
@@ -63,7 +64,7 @@ def _train(runs: Sequence[Run], state: State, label: str, stop: threading.Event)
     train_step = compiled_step(first.task.objective, mesh, len(runs) > 1)
     inputs = feed([run.task for run in runs], [run.config for run in runs], steps, mesh)
     unread: list[Scalars] = []
-    utterances, in_job = 0, jax.process_count() > 1
+    utterances, since, in_job = 0, time.perf_counter(), jax.process_count() > 1
     with _progress_bar(label, steps) as bar, contextlib.ExitStack() as profiler:
         for done, (batch, knobs, count, _) in enumerate(inputs, steps.start + 1):
             if first.config.train.profile:
@@ -79,15 +80,14 @@ def _train(runs: Sequence[Run], state: State, label: str, stop: threading.Event)
             if not (save or done % LOG_STEPS == 0 or (stop.is_set() and not in_job)):
                 continue
             _record(runs, unread)
-            speed = utterances / bar.format_dict["elapsed"]
-            bar.set_postfix_str(_status(first, speed), refresh=False)
+            bar.set_postfix_str(_status(first, utterances / (time.perf_counter() - since)), False)
             stopping = anyone(stop.is_set())
             if save or stopping:
                 for run, own in zip(runs, unstack(state, len(runs)), strict=True):
                     run.save(own)
             if stopping:
-                stop.set()
                 return
+            utterances, since = 0, time.perf_counter()
 
 
 def _record(runs: Sequence[Run], unread: list[Scalars]) -> None:

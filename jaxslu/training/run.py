@@ -62,8 +62,7 @@ class Run:
     def close(self) -> None:
         if "_board" in vars(self):
             self._board.close()
-        if self.progress.step:
-            self.checkpoints.wait()
+        self.checkpoints.wait()
 
     @functools.cached_property
     def _board(self) -> Any:

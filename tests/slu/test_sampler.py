@@ -26,6 +26,8 @@ def task(tmp_path, toy_config, write_rows):
         path = write_rows(tmp_path / "rows.jsonl", rows)
         paths = [f"data.{split}={path}" for split in ("train", "dev", "test")]
         fixed = ["model.word_dropout=0", "loss.intent_scale=1"]
+        # Without hypotheses, only the baseline recipe is spared the simulator's set-up.
+        fixed += [] if any("asr" in row for row in rows) else ["loss.recipe=baseline"]
         return SluTask(toy_config(*paths, *fixed, *keys))
 
     return make
@@ -109,7 +111,7 @@ def test_slots_that_share_a_word_are_unknown_not_wrong(task):
 def test_which_rows_get_simulated_errors(task, source, with_asr, simulated):
     rows = [{"text": f"please play song {n} for me", "intent": "a"} for n in range(40)]
     rows = [row | {"asr": ["please lay"]} if n < with_asr else row for n, row in enumerate(rows)]
-    prepared = task(f"asr.source={source}", rows=rows).prepared
+    prepared = task(f"asr.source={source}", "loss.recipe=robust", rows=rows).prepared
     assert prepared.simulated == simulated
     assert np.count_nonzero(prepared.corpus.arrays.heard == 8) == simulated
     assert any(row.simulated for row in prepared.test) == (not with_asr)

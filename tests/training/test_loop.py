@@ -136,7 +136,7 @@ def test_a_failed_last_write_is_an_error_and_spares_the_one_before(tmp_path, mon
     task, finalize = Fit(), ocp.JsonCheckpointHandler.finalize
 
     def failing(self, directory):
-        if len(task.scored) == 3:
+        if "checkpoints/15" in str(directory):
             raise OSError("No space left on device")
         finalize(self, directory)
 
