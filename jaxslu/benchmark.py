@@ -1,0 +1,79 @@
+"""Measures speed on this machine.
+
+python -m jaxslu.benchmark crf --shapes=32x16x128,256x32x128
+python -m jaxslu.benchmark crf --json --plot=crf.png --profile=traces
+"""
+
+import importlib.util
+import json
+import logging
+from collections.abc import Callable
+from pathlib import Path
+
+from absl import flags
+
+from jaxslu import cli
+from jaxslu.errors import UserError
+
+command = cli.Command(__doc__)
+FLAGS = command.flags
+flags.DEFINE_bool("json", False, "Print JSON instead of a table.", flag_values=FLAGS)
+flags.DEFINE_string(
+    "profile", None, "A folder for a trace that Perfetto or XProf opens.", flag_values=FLAGS
+)
+flags.DEFINE_list(
+    "shapes",
+    "32x16x24,32x16x128,256x32x128,32x512x32",
+    "crf: the sizes to time, each BATCHxTIMExTAGS.",
+    flag_values=FLAGS,
+)
+flags.DEFINE_bool("bio", True, "crf: forbid the moves that BIO forbids.", flag_values=FLAGS)
+flags.DEFINE_float(
+    "seconds", 0.5, "crf: how long to repeat each operation.", 0, 600, flag_values=FLAGS
+)
+flags.DEFINE_string(
+    "plot", None, "crf: also draw the results, to a .png, .svg or .pdf file.", flag_values=FLAGS
+)
+
+log = logging.getLogger("jaxslu.benchmark")
+
+
+def main(arguments: list[str]) -> None:
+    if not arguments or arguments[0] not in BENCHMARKS:
+        raise UserError(f"name what to measure: {' or '.join(BENCHMARKS)} (see --help)")
+    cli.refuse_arguments(arguments[1:])
+    if FLAGS.profile:
+        Path(FLAGS.profile).mkdir(parents=True, exist_ok=True)  # Fail before the work, if at all.
+    BENCHMARKS[arguments[0]]()
+    if FLAGS.profile:
+        log.info("Wrote a trace under %s; open it in Perfetto or XProf", FLAGS.profile)
+
+
+def _crf() -> None:
+    from jaxslu.profiling import crf
+    from jaxslu.report import render_table
+
+    shapes = [crf.Shape.parse(text) for text in FLAGS.shapes or [""]]
+    if FLAGS.plot:
+        _check_plot(Path(FLAGS.plot))
+    report = crf.profile(shapes, FLAGS.bio, FLAGS.seconds, FLAGS.profile)
+    print(json.dumps(report.to_json(), indent=2) if FLAGS.json else render_table(report.to_table()))
+    if FLAGS.plot:
+        from jaxslu.profiling.plot import plot_profile
+
+        plot_profile(report, Path(FLAGS.plot))
+
+
+def _check_plot(path: Path) -> None:
+    if path.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise UserError(f"--plot={path}: the name must end in .png, .svg or .pdf")
+    if not path.parent.is_dir():
+        raise UserError(f"--plot={path}: there is no folder {path.parent}; make it first")
+    if not importlib.util.find_spec("matplotlib"):
+        raise UserError("--plot needs matplotlib: pip install 'jaxslu[plot]'")
+
+
+BENCHMARKS: dict[str, Callable[[], None]] = {"crf": _crf}
+
+if __name__ == "__main__":
+    command.run(main)
