@@ -149,11 +149,12 @@ def _beam_back(transitions: Array, k: int, *steps: Array) -> tuple[Array, Array]
     Returns the tags [time, k], and [1, k] how far each path falls short of the best.
     """
     count = len(transitions)
+    only_one_way = jnp.full_like(transitions, -jnp.inf, shape=(1, count)).at[0, 0].set(0)
 
     def retreat(beam: tuple[Array, Array], step: tuple[Array, ...]) -> tuple[tuple, Array]:
         (regrets, later), (prefix, is_real, has_later) = beam, step
         options = prefix[None] + _moves_into(transitions, later, has_later)
-        options = jnp.where(is_real | (jnp.arange(count) == 0)[None], options, -jnp.inf)
+        options = jnp.where(is_real, options, only_one_way)
         options = regrets[:, None] + (options - finite(options.max(1, keepdims=True)))
         regrets, choices = lax.top_k(options.ravel(), k)
         return (regrets, choices % count), choices

@@ -27,17 +27,19 @@ class Solved(NamedTuple):
         return self.messages.terms
 
     def marginals(self) -> Array:
-        return jnp.where(self.used_exact, self._exact().marginals, product.marginals(self.messages))
+        return jnp.where(
+            self.used_exact, self.as_exact().marginals, product.marginals(self.messages)
+        )
 
     def posterior(self) -> Posterior:
         fast = lambda: product.posterior(self.moves, self.messages)  # noqa: E731
-        return lax.cond(self.used_exact, self._exact, fast)
+        return lax.cond(self.used_exact, self.as_exact, fast)
 
     def expected_moves(self, transitions: Array, values: Array) -> Array:
         """The expected sum of `values[from, to]` along a path: [variants, ...]."""
 
         def exact(solved: Solved, values: Array) -> Array:
-            return logspace.expected_moves(transitions, solved._exact(), values)
+            return logspace.expected_moves(transitions, solved.as_exact(), values)
 
         def fast(solved: Solved, values: Array) -> Array:
             return product.expected_moves(solved.moves, solved.messages, values)
@@ -46,7 +48,8 @@ class Solved(NamedTuple):
         branches = (jax.checkpoint(branch, prevent_cse=False) for branch in (exact, fast))
         return lax.cond(self.used_exact, *branches, self, values)
 
-    def _exact(self) -> Posterior:
+    def as_exact(self) -> Posterior:
+        """Meaningful only if `used_exact`."""
         return Posterior(*self.messages[:4])
 
 

@@ -1,5 +1,6 @@
 """The forward-backward pass in log space: slow, exact on any scores, and safe to differentiate."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import jax
@@ -80,19 +81,36 @@ def forward_backward(scores: Array, is_real: Array, transitions: Array) -> Poste
         return Posterior(terms, finite(arriving), leaving, mass / jnp.where(total == 0, 1, total))
 
 
+def log_given(leaving: Array, move: Array, arriving: Array) -> Array:
+    """The log-probability of a tag given the next. It is capped for the padding's sake."""
+    return jnp.minimum(leaving + move - arriving, 0)
+
+
 def expected_moves(transitions: Array, posterior: Posterior, values: Array) -> Array:
-    """The expected sum of `values[from, to]` along a path: [...]. A source tag at a time."""
+    """The expected sum of `values[from, to]` along a path: [...]."""
+    return _expectation(transitions, posterior, values, lambda _, row: row)
+
+
+def move_entropy(transitions: Array, posterior: Posterior) -> Array:
+    """The expected surprise of each tag given the next: all the entropy but the last tag's."""
+    return _expectation(transitions, posterior, transitions, lambda given, _: -finite(given))
+
+
+def _expectation(
+    transitions: Array, posterior: Posterior, rows: Array, value: Callable[[Array, Array], Array]
+) -> Array:
+    """Sums `value(log_given, rows[from])` over a path's moves, a source tag at a time."""
+    rank = posterior.leaving.ndim
 
     @jax.checkpoint
-    def out_of(tag: Array, values: Array) -> Array:
+    def out_of(tag: Array, row: Array) -> Array:
         leaving = lax.dynamic_index_in_dim(posterior.leaving, tag, -1)
-        scores = lax.broadcast_to_rank(transitions[tag], leaving.ndim)
-        # No more than 1, even in the padding, where the messages are not those of a chain.
-        given = jnp.exp(jnp.minimum(leaving[:-1] + scores - posterior.arriving[1:], 0))
-        values = lax.broadcast_to_rank(values, leaving.ndim)
-        return (posterior.marginals[1:] * given * values).sum((0, -1))
+        moves = lax.broadcast_to_rank(transitions[tag], rank)
+        given = log_given(leaving[:-1], moves, posterior.arriving[1:])
+        pairs = posterior.marginals[1:] * jnp.exp(given)
+        return (pairs * value(given, lax.broadcast_to_rank(row, rank))).sum((0, -1))
 
     def add(total: Array, tag: tuple[Array, Array]) -> tuple[Array, None]:
         return total + out_of(*tag), None
 
-    return lax.scan(add, jnp.zeros_like(posterior.terms[0]), (jnp.arange(len(values)), values))[0]
+    return lax.scan(add, jnp.zeros_like(posterior.terms[0]), (jnp.arange(len(rows)), rows))[0]

@@ -9,9 +9,9 @@ import jax.numpy as jnp
 from jax import Array, lax
 from jax.typing import ArrayLike
 
-from jaxslu.crf import logspace
+from jaxslu.crf import logspace, product
 from jaxslu.crf.chain import Chain, finite, make_chain, not_negative
-from jaxslu.crf.guarded import in_log_space, solve
+from jaxslu.crf.guarded import Solved, in_log_space, solve
 from jaxslu.crf.logspace import Posterior
 
 
@@ -43,20 +43,29 @@ def entropy(
 ) -> Array:
     """The entropy of the distribution over paths, in nats: [...]. 0 where there is no path."""
     chain = make_chain(emissions, transitions, lengths, start, end)
-    solved, fixed = solve(chain), lax.stop_gradient(chain.transitions)
-    value = _entropy(solved.posterior(), solved.expected_moves(fixed, finite(fixed)))
-    return not_negative(_with_derivatives(_entropy_in_log_space, value, chain)[0])
+    solved, fixed = solve(chain), lax.stop_gradient(chain)
+    value = lax.cond(
+        solved.used_exact,
+        lambda: _entropy_of(fixed, solved.as_exact()),
+        lambda: _entropy_by_products(fixed, solved),
+    )
+    value = _with_derivatives(lambda chain: _entropy_of(chain, in_log_space(chain)), value, chain)
+    return not_negative(value[0])
 
 
-def _entropy(found: Posterior, move_score: Array) -> Array:
-    """Sums the expected surprise of the last tag, and of each tag given the one after it."""
+def _entropy_of(chain: Chain, found: Posterior) -> Array:
+    """The expected surprise of the last tag, and of each tag given the one after it."""
+    surprise = jnp.where(chain.is_last[:, None, ..., None], -finite(found.leaving), 0)
+    last = (found.marginals * surprise).sum((0, -1))
+    return last + logspace.move_entropy(chain.transitions, found)
+
+
+def _entropy_by_products(chain: Chain, solved: Solved) -> Array:
+    """The same sum taken apart. That is fast, but would cancel badly on the slow path's scores."""
+    found = product.posterior(solved.moves, solved.messages)
     surprise = found.arriving.at[0].set(0) - finite(found.leaving)
-    return (found.marginals * surprise).sum(-1).sum(0) - move_score
-
-
-def _entropy_in_log_space(chain: Chain) -> Array:
-    found, transitions = in_log_space(chain), chain.transitions
-    return _entropy(found, logspace.expected_moves(transitions, found, finite(transitions)))
+    moves = product.expected_moves(solved.moves, solved.messages, finite(chain.transitions))
+    return (found.marginals * surprise).sum((0, -1)) - moves
 
 
 def posterior(chain: Chain) -> Posterior:

@@ -9,7 +9,7 @@ from jax import Array
 from jax.typing import ArrayLike
 
 from jaxslu.crf.chain import checked, make_chain, shifted
-from jaxslu.crf.logspace import Posterior
+from jaxslu.crf.logspace import Posterior, log_given
 from jaxslu.crf.posteriors import posterior
 
 _GRID = 16  # Running sums keep multiples of 1 / _GRID as integers.
@@ -59,10 +59,10 @@ def _row(transitions: Array, found: Posterior, length: Array, fields: list[Array
     lowest = jnp.log(jnp.finfo(marginals.dtype).tiny) - 1
 
     def log_before(step: Array, tag: Array, later: Array) -> Array:
-        return leaving[step - 1, tag] + transitions[tag, later] - arriving[step, later]
+        return log_given(leaving[step - 1, tag], transitions[tag, later], arriving[step, later])
 
     # The integer part of a running sum is exact, so a late span loses nothing to cancellation.
-    stays = shifted(leaving) + jnp.diag(transitions)[None] - arriving
+    stays = log_given(shifted(leaving), jnp.diag(transitions)[None], arriving)
     stays = jnp.where(jnp.arange(len(stays))[:, None] > 0, jnp.maximum(stays, lowest), 0)
     whole = jnp.round(stays * _GRID).astype(jnp.int32)
     rest = (stays - whole.astype(stays.dtype) / _GRID).cumsum(0)
