@@ -47,8 +47,9 @@ class Chain(NamedTuple):
         known = (tags >= 0) & (tags < len(self.start))
         tags = jnp.where(known, tags, 0)
         terms = jnp.take_along_axis(jnp.moveaxis(self.emissions, -2, 0), tags[..., None], -1)
-        moves = jnp.where(self.steps == 0, self.start[tags], self.transitions[shifted(tags), tags])
-        terms = terms[..., 0] + moves + jnp.where(self.is_last, self.end[tags], 0)
+        moves = look_up(self.transitions, shifted(tags), tags)
+        moves = jnp.where(self.steps == 0, look_up(self.start, tags), moves)
+        terms = terms[..., 0] + moves + jnp.where(self.is_last, look_up(self.end, tags), 0)
         return jnp.where(self.is_real, jnp.where(known, terms, -jnp.inf), 0)
 
 
@@ -95,6 +96,13 @@ def over_rows(scan: Callable[..., Result], scores: Array, *more: Array) -> Resul
     for _ in scores.shape[1:-1]:
         scan = jax.vmap(scan, in_axes=1, out_axes=1)
     return scan(scores, *more)
+
+
+def look_up(table: Array, *tags: Array) -> Array:
+    """`table[tags]`, sharded as the tags are: a mesh with explicit axes has to be told."""
+    sharding = jax.typeof(tags[0]).sharding
+    options = {"out_sharding": sharding} if sharding.mesh.explicit_axes else {}
+    return table.at[tags].get(mode="clip", wrap_negative_indices=False, **options)
 
 
 def shifted(values: Array) -> Array:

@@ -8,7 +8,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 from jax.typing import ArrayLike
 
-from jaxslu.crf.chain import Chain, finite, make_chain, on_cpu, over_rows, unroll
+from jaxslu.crf.chain import Chain, finite, look_up, make_chain, on_cpu, over_rows, unroll
 from jaxslu.crf.posteriors import posterior
 
 # Up to here, a chain of comparisons is up to four times faster on a CPU than a reduction.
@@ -114,6 +114,7 @@ def _argmax(scores: Array) -> Array:
         return lax.select(wins, b[0], a[0]), lax.select(wins, b[1], a[1])
 
     tags = jnp.arange(len(scores), dtype=jnp.int32)
+    tags = lax.select(scores > 0, tags, tags)  # Costs nothing, and shards them like the scores.
     worst = jnp.array(-jnp.inf, scores.dtype), jnp.int32(len(scores) - 1)
     return lax.reduce((scores, tags), worst, better, (0,))[1]
 
@@ -123,15 +124,14 @@ def _has_later(chain: Chain) -> Array:
 
 
 def _moves_into(transitions: Array, later: Array, has_later: Array) -> Array:
-    moves = transitions.T.at[later].get(mode="promise_in_bounds", wrap_negative_indices=False)
-    return jnp.where(has_later, moves, 0)
+    return jnp.where(has_later, look_up(transitions.T, later[None])[0], 0)
 
 
 def _trace_back(chain: Chain, prefixes: Array) -> Array:
     """Walks from the last step to the first, taking the tag that best leads to the one after."""
     transitions = lax.stop_gradient(chain.transitions)
 
-    def retreat(later: Array, step: tuple[Array, Array]) -> tuple[Array, Array]:
+    def retreat(later: Array, step: tuple[Array, ...]) -> tuple[Array, Array]:
         tag = _argmax(step[0] + _moves_into(transitions, later, step[1]))
         return tag, tag
 

@@ -83,7 +83,7 @@ def forward_backward(scores: Array, is_last: Array, moves: Moves) -> tuple[Messa
         back = over_rows(backward, factors, scales, closing)
     with jax.named_scope("crf_guard"):
         share = floor * ((back * factors).sum(-1) * scales + closing).sum()
-    if len(scores) > _STEADY_STEPS:
+    if jax.export.is_symbolic_dim(time := scores.shape[0]) or time > _STEADY_STEPS:
         mass = (back * leaving).sum(-1, keepdims=True)
         back /= jnp.where(mass == 0, 1, mass)
     terms = _log(totals) + jnp.where(is_first, 0, moves.top)

@@ -8,7 +8,7 @@ import jax.numpy as jnp
 from jax import Array
 from jax.typing import ArrayLike
 
-from jaxslu.crf.chain import checked, make_chain, shifted
+from jaxslu.crf.chain import checked, look_up, make_chain, shifted
 from jaxslu.crf.logspace import Posterior, log_given
 from jaxslu.crf.posteriors import posterior
 
@@ -59,11 +59,12 @@ def _row(transitions: Array, found: Posterior, length: Array, fields: list[Array
     lowest = jnp.log(jnp.finfo(marginals.dtype).tiny) - 1
 
     def log_before(step: Array, tag: Array, later: Array) -> Array:
-        return log_given(leaving[step - 1, tag], transitions[tag, later], arriving[step, later])
+        move = look_up(transitions, tag, later)
+        return log_given(leaving[step - 1, tag], move, arriving[step, later])
 
     # The integer part of a running sum is exact, so a late span loses nothing to cancellation.
     stays = log_given(shifted(leaving), jnp.diag(transitions)[None], arriving)
-    stays = jnp.where(jnp.arange(len(stays))[:, None] > 0, jnp.maximum(stays, lowest), 0)
+    stays = jnp.where(jnp.arange(stays.shape[0])[:, None] > 0, jnp.maximum(stays, lowest), 0)
     whole = jnp.round(stays * _GRID).astype(jnp.int32)
     rest = (stays - whole.astype(stays.dtype) / _GRID).cumsum(0)
     whole = whole.cumsum(0)
