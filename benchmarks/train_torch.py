@@ -51,7 +51,7 @@ class Tagger(nn.Module):
         else:
             states = self.lstm(inputs)[0] * mask[..., None]
         states = self.drop(states)
-        logits = self.logits(functional.elu(self.hidden(states.sum(0)))).float()
+        logits = self.logits(functional.elu(self.hidden(states.sum(0) / 8))).float()
         errors = functional.cross_entropy(logits, batch["intents"], reduction="none")
         slots = self._slots(self.emissions(states).float(), batch["tags"], mask)
         return ((errors * batch["weights"]).sum() + slots) / batch["size"]
@@ -91,7 +91,10 @@ def to_torch(batch, device, trim):
 
 def eager_step(model):
     dense = [weight for weight in model.parameters() if weight is not model.words.weight]
-    optimizers = [torch.optim.Adam(dense, fused=True), torch.optim.SparseAdam([model.words.weight])]
+    optimizers = [
+        torch.optim.AdamW(dense, fused=True),
+        torch.optim.SparseAdam([model.words.weight]),
+    ]
 
     def step(batch):
         model.zero_grad()
@@ -105,7 +108,7 @@ def eager_step(model):
 
 def graphed_step(model):
     """fp16 under one CUDA graph for each shape. Needs `python -O`: pytorch-crf's asserts sync."""
-    optimizer, graphs = torch.optim.Adam(model.parameters(), fused=True, capturable=True), {}
+    optimizer, graphs = torch.optim.AdamW(model.parameters(), fused=True, capturable=True), {}
 
     def work(batch):
         optimizer.zero_grad(set_to_none=False)
@@ -139,7 +142,7 @@ def _weights(params, constraints):
     """jaxslu's parameters under PyTorch's names."""
     network = params["network"]
     chars = network["encoder"]["chars"]
-    table = chars["Embed_0"]["embedding"] - 1
+    table = chars["Embed_0"]["embedding"].copy()
     table[0] = 0
     weights = {"words.weight": params["table"], "chars.weight": table}
     layers = {"filters": chars["filters"], "emissions": network["emissions"]}

@@ -2,6 +2,7 @@
 
 python -m jaxslu.benchmark crf --shapes=32x16x128,256x32x128
 python -m jaxslu.benchmark crf --json --plot=crf.png --profile=traces
+python -m jaxslu.benchmark train --config=alexa_music --config.train.batch_size=256
 """
 
 import importlib.util
@@ -34,22 +35,41 @@ flags.DEFINE_float(
 flags.DEFINE_string(
     "plot", None, "crf: also draw the results, to a .png, .svg or .pdf file.", flag_values=FLAGS
 )
+CONFIG = cli.config_flag(command)
+flags.DEFINE_integer(
+    "steps", 100, "train: how many steps to time; at most an epoch.", 1, flag_values=FLAGS
+)
+flags.DEFINE_integer(
+    "models", 1, "train: how many models train together, as in a sweep.", 1, flag_values=FLAGS
+)
 
 log = logging.getLogger("jaxslu.benchmark")
 
 
 def main(arguments: list[str]) -> None:
-    if not arguments or arguments[0] not in BENCHMARKS:
+    name = next((word for word in arguments if word in BENCHMARKS), None)
+    if name is None:
         raise UserError(f"name what to measure: {' or '.join(BENCHMARKS)} (see --help)")
-    cli.refuse_arguments(arguments[1:])
+    arguments.remove(name)
     if FLAGS.profile:
         Path(FLAGS.profile).mkdir(parents=True, exist_ok=True)  # Fail before the work, if at all.
-    BENCHMARKS[arguments[0]]()
+    BENCHMARKS[name](arguments)
     if FLAGS.profile:
         log.info("Wrote a trace under %s; open it in Perfetto or XProf", FLAGS.profile)
 
 
-def _crf() -> None:
+def _train(overrides: list[str]) -> None:
+    from jaxslu.experiments.config_file import load_config
+    from jaxslu.profiling import train
+    from jaxslu.report import render_table
+
+    config = load_config(cli.required(CONFIG), overrides)
+    report = train.profile(config, FLAGS.steps, FLAGS.models, FLAGS.profile)
+    print(json.dumps(report, indent=2) if FLAGS.json else render_table(train.to_table(report)))
+
+
+def _crf(arguments: list[str]) -> None:
+    cli.refuse_arguments(arguments)
     from jaxslu.profiling import crf
     from jaxslu.report import render_table
 
@@ -70,10 +90,10 @@ def _check_plot(path: Path) -> None:
     if not path.parent.is_dir():
         raise UserError(f"--plot={path}: there is no folder {path.parent}; make it first")
     if not importlib.util.find_spec("matplotlib"):
-        raise UserError("--plot needs matplotlib: pip install 'jaxslu[plot]'")
+        raise UserError("--plot needs matplotlib; in the clone, run: pip install '.[plot]'")
 
 
-BENCHMARKS: dict[str, Callable[[], None]] = {"crf": _crf}
+BENCHMARKS: dict[str, Callable[[list[str]], None]] = {"crf": _crf, "train": _train}
 
 if __name__ == "__main__":
     command.run(main)

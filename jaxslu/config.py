@@ -51,8 +51,8 @@ def defaults() -> ConfigDict:
     model.char_filters = 32
     model.units = 300  # In each direction of each BiLSTM layer.
     model.layers = 2
-    model.input_dropout = 0.2
-    model.dropout = 0.3  # After each layer.
+    model.input_dropout = 0.3
+    model.dropout = 0.4  # After each layer.
 
     config.loss = loss = ConfigDict()
     loss.recipe = "robust"
@@ -61,14 +61,14 @@ def defaults() -> ConfigDict:
     loss.kl = placeholder(float)  # ε3: KL(p(intent | hypothesis) ‖ p(intent | transcript)).
     loss.slot_asr = placeholder(float)  # The marginalised CRF loss on the hypothesis.
     loss.pseudo_labels = "eem"  # eem: only slots that survive whole. tem: each surviving word.
-    loss.intent_scale = 2.0  # The whole intent loss against the slot loss.
+    loss.intent_scale = 3.0  # The whole intent loss against the slot loss.
 
     config.train = train = ConfigDict()
-    train.epochs = 12
+    train.epochs = 10
     train.batch_size = 32  # Utterances a step over all devices, hypotheses included.
-    train.learning_rate = 2e-3  # Adam's peak rate; it then falls linearly to zero.
-    train.embedding_rate = 2e-2  # The same for learned embeddings, which a step seldom touches.
-    train.warmup = 0.05  # The share of all steps in which the rate rises.
+    train.learning_rate = 4e-3  # Adam's peak rate; it then falls linearly to zero.
+    train.warmup = 0.1  # The share of all steps in which the rate rises.
+    train.weight_decay = 0.2  # As in AdamW: each step shrinks weights by this times the rate.
     train.clip_norm = 5.0
     train.precision = "auto"  # auto: bfloat16 on accelerators, else float32. Or either name.
     train.init_from = placeholder(str)  # A model folder to continue from.

@@ -6,20 +6,18 @@ import logging
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-import jax
 from etils import epath
 from ml_collections import ConfigDict
 
 from jaxslu import registry
 from jaxslu.compiling import keep_compiled_programs
 from jaxslu.config import baseline_of
-from jaxslu.errors import UserError
 from jaxslu.experiments import workdir
 from jaxslu.experiments.config_file import flatten
 from jaxslu.report import Chart, Evaluation
 from jaxslu.store import save_folder, write_whole
 from jaxslu.training.loop import fit, lockstep_key
-from jaxslu.training.mesh import is_writer
+from jaxslu.training.mesh import is_writer, require_divisible
 from jaxslu.training.run import Run
 
 log = logging.getLogger(__name__)
@@ -60,11 +58,7 @@ def conduct(experiments: Sequence[Experiment], together: int = 1) -> list[Evalua
 
 def _plan(experiment: Experiment) -> dict[str, tuple[Any, ConfigDict, epath.Path]]:
     config, _, folder = experiment
-    if config.train.batch_size % jax.device_count():
-        raise UserError(
-            f"train.batch_size={config.train.batch_size} must be a multiple of the "
-            f"{jax.device_count()} devices"
-        )
+    require_divisible(config.train.batch_size)
     parts = {"model": (config, folder)}
     if config.compare_baseline:
         parts["baseline"] = (baseline_of(config), folder / "baseline")

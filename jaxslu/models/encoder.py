@@ -1,5 +1,9 @@
 """The paper's encoder: word vectors and a character CNN under BiLSTM layers."""
 
+from collections.abc import Sequence
+from typing import Any
+
+import jax
 import jax.numpy as jnp
 from flax import linen as nn
 from jaxtyping import Array, Float, Int, UInt32
@@ -19,8 +23,8 @@ class CharCNN(nn.Module):
     @nn.compact
     def __call__(self, chars: Int[Array, "words characters"]) -> Float[Array, "words filters"]:
         real = (chars > 0)[..., None]
-        embed = nn.Embed(self.alphabet + 1, self.size, embedding_init=nn.initializers.uniform(2))
-        padded = jnp.pad(jnp.where(real, embed(chars) - 1, 0), ((0, 0), (1, 1), (0, 0)))
+        embed = nn.Embed(self.alphabet + 1, self.size, embedding_init=_unit_uniform)
+        padded = jnp.pad(jnp.where(real, embed(chars), 0), ((0, 0), (1, 1), (0, 0)))
         # As one matmul: XLA's gradient of so small a convolution is slow on the CPU.
         windows = jnp.concatenate([padded[:, :-2], padded[:, 1:-1], padded[:, 2:]], axis=-1)
         scores = dense(self.filters, "filters")(windows)
@@ -64,6 +68,10 @@ class BiLSTMEncoder(nn.Module):
             noise = None if noise is None else noise + 1
             states = dropout(states, self.dropout, places, noise)
         return states.swapaxes(0, 1)
+
+
+def _unit_uniform(key: Array, shape: Sequence[int], dtype: Any) -> Array:
+    return jax.random.uniform(key, shape, dtype, minval=-1, maxval=1)
 
 
 def dense(features: int, name: str | None, dtype: str = "float32") -> nn.Dense:

@@ -16,6 +16,7 @@ class IntentHead(nn.Module):
     @nn.compact
     def __call__(self, states: Float[Array, "batch time size"]) -> Float[Array, "batch intents"]:
         """`states` must be zero in the padding."""
-        summary = states.sum(axis=1, dtype=jnp.float32)
+        # The layer could absorb this constant. Without it, Adam's first steps overshoot.
+        summary = states.sum(axis=1, dtype=jnp.float32) / 8
         hidden = nn.elu(dense(states.shape[-1], "hidden", self.dtype)(summary))
         return dense(self.intents, "logits", self.dtype)(hidden).astype(jnp.float32)

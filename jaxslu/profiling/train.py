@@ -6,11 +6,24 @@ from typing import Any, NamedTuple
 import jax
 from ml_collections import ConfigDict
 
+from jaxslu import registry
 from jaxslu.batches.ahead import ahead
+from jaxslu.profiling import timing
+from jaxslu.report import Table
 from jaxslu.task import Task
 from jaxslu.training.feed import feed, stack
-from jaxslu.training.mesh import data_mesh, replicate
+from jaxslu.training.mesh import data_mesh, replicate, require_divisible
 from jaxslu.training.step import compiled_step, initial_state
+
+ROWS = {
+    "step": "{step_ms:,.1f} ms",
+    "utterances a second": "{utterances_per_second:,.0f}",
+    "words a second": "{words_per_second:,.0f}",
+    "padding": "{padding_share:.1%}",
+    "compilation": "{compile_seconds:.1f} s for {shapes} shapes",
+    "waiting for input": "{input_wait_share:.1%}",
+    "share of the matmul rate": "{matmul_share:.0%}",
+}
 
 
 class TrainSpeed(NamedTuple):
@@ -24,6 +37,26 @@ class TrainSpeed(NamedTuple):
     compile_seconds: float  # Of all the shapes together; not part of `seconds`.
     input_wait_share: float
     flops_per_second: float  # Of the encoder's matmuls on real words, forward and backward.
+
+
+def profile(config: ConfigDict, steps: int, models: int, folder: str | None) -> dict[str, Any]:
+    """The speed of the config's model on its data. With a `folder`, also traces a few steps."""
+    require_divisible(config.train.batch_size)
+    task = registry.create_task(config)
+    speed = time_training(task, config, steps, models)
+    if folder:
+        with timing.trace(folder):
+            time_training(task, config, min(steps, 5), models)
+    peak = timing.matmul_rate(task.objective.network.encoder.dtype) * jax.device_count()
+    share = speed.flops_per_second / peak
+    return {"device": timing.device_name(), **speed._asdict(), "matmul_share": share}
+
+
+def to_table(report: dict[str, Any]) -> Table:
+    rows = [[name, form.format(**report)] for name, form in ROWS.items()]
+    title = f"{report['steps']} training steps on {report['device']}"
+    note = "The matmul share counts the encoder on real words, as if no work were shared or saved."
+    return Table(title, ["", "measured"], rows, [note])
 
 
 def time_training(task: Task, config: ConfigDict, steps: int | None, models: int = 1) -> TrainSpeed:

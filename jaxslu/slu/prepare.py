@@ -16,6 +16,7 @@ from jaxslu.batches.cache import cached
 from jaxslu.batches.words import require_short
 from jaxslu.config import uses_hypotheses
 from jaxslu.data import Example
+from jaxslu.data.reading import paused_gc
 from jaxslu.slu.encoding import Encoded, encode
 from jaxslu.text import Normaliser
 
@@ -48,6 +49,7 @@ def _open(folder: Path) -> Prepared:
     return prepared
 
 
+@paused_gc()
 def _write(config: ConfigDict, may_simulate: bool, folder: Path) -> None:
     normaliser, asr = Normaliser(config.data.language), config.asr
     train, dev, test, synonyms = data.load_splits(config.data)

@@ -54,7 +54,7 @@ def knobs_at(step: int, per_epoch: int, config: ConfigDict) -> Knobs:
     scale = min((step + 1) / max(rising, 1), (total - step) / (total - rising), 1)
     return Knobs(
         rate=np.float32(scale * train.learning_rate),
-        table_rate=np.float32(scale * train.embedding_rate),
+        weight_decay=np.float32(train.weight_decay),
         clip_norm=np.float32(train.clip_norm),
         noise=np.random.SeedSequence([config.seed, step]).generate_state(1)[0],
     )

@@ -9,6 +9,7 @@ from jax.experimental import multihost_utils
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
 from jaxslu.batches.words import Distinct
+from jaxslu.errors import UserError
 
 Tree = TypeVar("Tree")
 
@@ -36,6 +37,13 @@ def shard(batch: Tree, mesh: Mesh, axis: int = 0) -> Tree:
         batch,
         is_leaf=lambda part: isinstance(part, Distinct),
     )
+
+
+def require_divisible(batch_size: int) -> None:
+    if batch_size % (devices := jax.device_count()):
+        raise UserError(
+            f"train.batch_size={batch_size} must be a multiple of the {devices} devices"
+        )
 
 
 def is_writer() -> bool:

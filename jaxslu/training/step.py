@@ -1,4 +1,4 @@
-"""One Adam step, for one model or for several under `vmap`."""
+"""One AdamW step, for one model or for several under `vmap`."""
 
 import functools
 from collections.abc import Callable
@@ -28,7 +28,7 @@ class Knobs(NamedTuple):
     """A step's settings. As data, they cost no compilation and can differ under `vmap`."""
 
     rate: Any
-    table_rate: Any
+    weight_decay: Any
     clip_norm: Any
     noise: Any
 
@@ -70,9 +70,9 @@ def _step(objective: Objective, state: State, batch: Batch, knobs: Knobs) -> tup
         norm = optax.tree.norm(gradients)
         gradients = optax.tree.scale(jnp.minimum(1, knobs.clip_norm / norm), gradients)
         updates, optimizer = _ADAM.update(gradients, optimizer)
-        rates = {"network": knobs.rate, TABLE: knobs.table_rate}
-        params = {k: optax.tree.add_scale(params[k], -rates[k], updates[k]) for k in params}
-        # Row 0 may repeat in `ids`, but it has no gradient, so each copy is as it was.
+        updates = optax.tree.add_scale(updates, knobs.weight_decay, params)
+        params = optax.tree.add_scale(params, -knobs.rate, updates)
+        # Row 0 may repeat in `ids`, but it is zero and has no gradient, so each copy is alike.
         state = _map_tables(
             lambda rows, table: table.at[ids].set(rows), State(params, optimizer), state
         )

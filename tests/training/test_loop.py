@@ -68,7 +68,7 @@ class Fit:
 
 def run_of(task, folder, **train):
     config = defaults()
-    config.train.update({"epochs": 3, "learning_rate": 0.1, "embedding_rate": 0.05} | train)
+    config.train.update({"epochs": 3, "learning_rate": 0.1} | train)
     return Run(task, config, epath.Path(folder))
 
 
@@ -76,8 +76,9 @@ def assert_close(first, second, tolerance=0):
     jax.tree.map(lambda a, b: np.testing.assert_allclose(a, b, 0, tolerance), first, second)
 
 
-def test_it_is_optax_adam_on_the_rows_that_a_batch_names(tmp_path):
-    task, adam = Fit(), optax.chain(optax.clip_by_global_norm(5), optax.scale_by_adam(b2=0.98))
+def test_it_is_optax_adamw_on_the_rows_that_a_batch_names(tmp_path):
+    task, decay = Fit(), optax.add_decayed_weights(defaults().train.weight_decay)
+    adam = optax.chain(optax.clip_by_global_norm(5), optax.scale_by_adam(b2=0.98), decay)
     run, params = run_of(task, tmp_path), task.initial_params()
 
     @jax.jit
@@ -88,13 +89,13 @@ def test_it_is_optax_adam_on_the_rows_that_a_batch_names(tmp_path):
             vectors = params["table"][ids[:5]] * (ids[:5, None] > 0)
             return jnp.mean((vectors @ params["network"]["weights"] - batch.targets) ** 2)
 
-        updates, (clip, new) = adam.update(jax.grad(loss)(params), state)
+        updates, (clip, new, rest) = adam.update(jax.grad(loss)(params), state, params)
         used = jnp.isin(jnp.arange(WORDS), ids)[:, None]
         for fresh, old in [(new.mu, state[1].mu), (new.nu, state[1].nu)]:
             fresh["table"] = jnp.where(used, fresh["table"], old["table"])
         weights = params["network"]["weights"] - knobs.rate * updates["network"]["weights"]
-        table = params["table"] - knobs.table_rate * updates["table"] * used
-        return {"network": {"weights": weights}, "table": table}, (clip, new)
+        table = params["table"] - knobs.rate * updates["table"] * used
+        return {"network": {"weights": weights}, "table": table}, (clip, new, rest)
 
     state = adam.init(params)
     for step in range(3 * STEPS):
