@@ -13,7 +13,7 @@ import crf_textbook
 import crf_torch
 import jax
 import numpy as np
-from absl import app, flags
+from absl import app, flags, logging
 from tqdm import tqdm
 
 from jaxslu.profiling import crf, timing
@@ -94,7 +94,7 @@ def time_viterbi(shape, inputs):
 
 
 def cells(shape, measure, peers):
-    """One row: without constraints, then with them. The second reuses the first's program."""
+    """One row: without constraints, then with them. Compile time is the first's."""
     programs, times = zip(
         *(measure(shape, crf.random_inputs(shape, bio)) for bio in (False, True)), strict=True
     )
@@ -134,4 +134,5 @@ def main(_):
 
 
 if __name__ == "__main__":
+    logging.set_verbosity(logging.WARNING)
     app.run(main)

@@ -5,17 +5,19 @@ its step can have lost, which makes the pass an upper bound. The backward pass g
 the total that came from the floors, and the result stands only if that is below one rounding.
 """
 
+import math
 from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
-from jaxslu.crf.chain import dot, finite, over_rows, shifted, unroll
+from jaxslu.crf.chain import dot, finite, on_cpu, over_rows, shifted, unroll
 from jaxslu.crf.logspace import Posterior
 
 # Each step can gain or lose 2e-7 of the marginals' mass. Longer rows are normalised again.
 _STEADY_STEPS = 128
+_TINY_WORK = 2048  # Multiplications a step.
 
 
 class Messages(NamedTuple):
@@ -48,6 +50,17 @@ def exponentiate(transitions: Array) -> Moves:
     return Moves(jnp.where(is_small, 0, jnp.exp(transitions - top)), top, underflow + dropped)
 
 
+def _is_tiny(scores: Array) -> bool:
+    """Whether calling the CPU's matrix library would cost more than a step's arithmetic."""
+    tags = scores.shape[-1]
+    work = math.prod(scores.shape[1:]) * tags
+    return on_cpu() and not jax.export.is_symbolic_dim(work) and tags <= 32 and work <= _TINY_WORK
+
+
+def _fused_dot(vector: Array, matrix: Array) -> Array:
+    return (vector[:, None] * matrix).sum(0)
+
+
 def forward_backward(scores: Array, is_last: Array, moves: Moves) -> tuple[Messages, Array]:
     """The messages and whether they are exact, from scores [time, ..., tags] of at most 0."""
     unit, floor = _unit(scores.dtype), moves.floor
@@ -55,15 +68,16 @@ def forward_backward(scores: Array, is_last: Array, moves: Moves) -> tuple[Messa
     factors = (jnp.exp(scores / 2) * unit**0.5) ** 2
     # The extra column sums a message within the same product.
     summing = jnp.pad(moves.weights, ((0, 0), (0, 1)), constant_values=1)
+    step_dot = _fused_dot if _is_tiny(scores) else dot
 
     def advance(moved: Array, factor: Array) -> tuple[Array, tuple[Array, Array]]:
         leaving = (moved[:-1] + floor) * (unit / (moved[-1] + floor)) * factor
-        moved = dot(leaving, summing)
+        moved = step_dot(leaving, summing)
         return moved, (leaving, moved[-1] + floor)
 
     def retreat(moved: Array, step: tuple[Array, ...]) -> tuple[Array, Array]:
         factor, scale, closing = step
-        return dot((moved + closing) * factor * scale, moves.weights.T), moved + closing
+        return step_dot((moved + closing) * factor * scale, moves.weights.T), moved + closing
 
     def forward(factors: Array) -> tuple[Array, Array]:
         first = jnp.ones_like(factors, shape=len(summing) + 1)
