@@ -84,9 +84,8 @@ def forward_backward(scores: Array, is_last: Array, moves: Moves) -> tuple[Messa
         return lax.scan(advance, first, factors, unroll=unroll())[1]
 
     def backward(*steps: Array) -> Array:
-        return lax.scan(retreat, jnp.zeros_like(steps[0][0]), steps, reverse=True, unroll=unroll())[
-            1
-        ]
+        nothing = jnp.zeros_like(steps[0][0])
+        return lax.scan(retreat, nothing, steps, reverse=True, unroll=unroll())[1]
 
     with jax.named_scope("crf_forward"):
         leaving, totals = over_rows(forward, factors)

@@ -20,6 +20,7 @@ def plot_profile(report: Report, path: Path) -> None:
         speed.barh(places, [r.tokens_per_second for r in results], 0.8 / count, label=name)
         share.barh(places, [100 * r.matmul_share for r in results], 0.8 / count)
     speed.set(xscale="log", xlabel="tokens a second", ylabel="batch x time x tags")
+    speed.set_xlim(left=min(result.tokens_per_second for result in report.results) / 10)
     speed.set_yticks(range(len(shapes)), shapes)
     speed.invert_yaxis()
     share.set(xlabel="% of the device's matmul rate")

@@ -125,6 +125,17 @@ def test_memory_never_holds_tags_squared_for_each_row():
     assert memory.temp_size_in_bytes < 64 * case.transitions.nbytes / 2
 
 
+def test_export_with_any_batch_and_length():
+    case, shape = random_case(0), jax.export.symbolic_shape(f"rows, time, {TAGS}")
+    free = case._replace(
+        emissions=jax.ShapeDtypeStruct(shape, np.float32),
+        allowed=jax.ShapeDtypeStruct(shape, bool),
+        lengths=jax.ShapeDtypeStruct(shape[:1], np.int32),
+    )
+    exported = jax.export.export(jax.jit(lambda *fields: loss_of(Case(*fields))[0]))(*free)
+    assert_same(exported.call(*case), marginal_loss(case, ONES)[0])
+
+
 def test_lengths_are_cut_to_the_time_axis():
     case = random_case(9)
     wild = case._replace(lengths=np.int32([TIME + 3, -2, *case.lengths[2:]]))
@@ -165,6 +176,15 @@ for scale in 1, 300:
     assert used_exact == (scale > 1) and gradient[0].sharding.is_equivalent_to(rows, 3)
     np.testing.assert_allclose(loss, free.log_partition - kept.log_partition, 0, 1e-5 * scale)
     np.testing.assert_allclose(gradient[1], (free.moves - kept.moves).sum(0), 0, case.tolerance)
+
+# Explicit axes and shard_map are checked by JAX's types, so tracing is enough.
+from tests.crf.test_transforms import Case, everything
+
+by_row, shared = PartitionSpec("data"), PartitionSpec()
+specs = Case(by_row, shared, shared, shared, by_row, by_row)
+jax.eval_shape(jax.shard_map(everything, mesh=rows.mesh, in_specs=(specs,), out_specs=by_row), case)
+with jax.set_mesh(jax.make_mesh((2,), ("data",), axis_types=(jax.sharding.AxisType.Explicit,))):
+    jax.jit(everything).lower(jax.device_put(case, specs))
 """
 ROOT = Path(__file__).parents[2]
 
