@@ -22,6 +22,7 @@ from jaxslu.profiling.train import time_training
 SETS = flags.DEFINE_list("sets", "atis,snips", "Shipped configs.")
 BATCH_SIZES = flags.DEFINE_list("batch_sizes", "32,256", "Utterances a step.")
 RECIPES = flags.DEFINE_list("recipes", "robust,baseline", "robust, baseline or both.")
+STEPS = flags.DEFINE_integer("steps", None, "Time only this many batches of each shuffled epoch.")
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 
@@ -45,9 +46,9 @@ def check_agreement(task, params, batch, peer):
         raise SystemExit(f"the losses differ: jaxslu {ours}, PyTorch {theirs}")
 
 
-def time_peer(task, config):
+def time_peer(task, config, steps):
     """The seconds of an epoch in the peer's fastest form, and that form's name."""
-    params, batches = task.initial_params(), list(map(task.epoch(0), range(task.steps_per_epoch)))
+    params, batches = task.initial_params(), list(map(task.epoch(0), range(steps)))
     loss = "full" if config.loss.recipe == "baseline" else "partial"
 
     def peer(loss, packed):
@@ -83,8 +84,8 @@ def main(_):
         keys = [f"train.batch_size={size}", f"loss.recipe={recipe}", "asr.choice=first"]
         config = load_config(name, [f"--config.{key}" for key in keys])
         task = registry.create_task(config)
-        ours = time_training(task, config, steps=None)
-        theirs, form = time_peer(task, config)
+        ours = time_training(task, config, STEPS.value)
+        theirs, form = time_peer(task, config, ours.steps)
         print(
             f"| {name} | {size} | {recipe} | {ours.seconds:.1f} | {theirs:.1f} | {form} | "
             f"{theirs / ours.seconds:.2f} | {ours.words_per_second:,.0f} | "

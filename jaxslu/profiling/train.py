@@ -12,6 +12,7 @@ from jaxslu.profiling import timing
 from jaxslu.report import Table
 from jaxslu.task import Task
 from jaxslu.training.feed import feed, stack
+from jaxslu.training.memory import reuse_freed_memory
 from jaxslu.training.mesh import data_mesh, replicate, require_divisible
 from jaxslu.training.step import compiled_step, initial_state
 
@@ -61,6 +62,7 @@ def to_table(report: dict[str, Any]) -> Table:
 
 def time_training(task: Task, config: ConfigDict, steps: int | None, models: int = 1) -> TrainSpeed:
     """The first `steps` of an epoch, or all of it; with several `models`, under `vmap`."""
+    reuse_freed_memory()
     mesh, count = data_mesh(), min(steps or task.steps_per_epoch, task.steps_per_epoch)
     params = task.initial_params()
     state = replicate(stack([initial_state(params)] * models), mesh)

@@ -11,6 +11,7 @@ from tqdm import tqdm
 
 from jaxslu.task import Params
 from jaxslu.training.feed import feed, stack, unstack
+from jaxslu.training.memory import reuse_freed_memory
 from jaxslu.training.mesh import anyone, data_mesh, is_writer, replicate
 from jaxslu.training.run import Run
 from jaxslu.training.signals import RESUMABLE, stop_requests
@@ -59,6 +60,7 @@ def lockstep_key(run: Run) -> tuple:
 
 
 def _train(runs: Sequence[Run], state: State, label: str, stop: threading.Event) -> None:
+    reuse_freed_memory()
     first, mesh = runs[0], data_mesh()
     per_epoch, steps = first.task.steps_per_epoch, range(first.progress.step, first.total_steps)
     train_step = compiled_step(first.task.objective, mesh, len(runs) > 1)
