@@ -46,7 +46,7 @@ def defaults() -> ConfigDict:
     model.vectors = placeholder(str)  # A fastText .vec file, frozen. Unset: learn embeddings.
     model.vector_words = 100_000  # Its most frequent words are kept, beside the data's own.
     model.word_size = 300  # Of learned embeddings.
-    model.word_dropout = 1.0  # A learned word seen n times is hidden with odds this : n.
+    model.word_dropout = 3.0  # A learned word seen n times is hidden with odds this : n.
     model.char_size = 32
     model.char_filters = 32
     model.units = 300  # In each direction of each BiLSTM layer.
@@ -64,7 +64,7 @@ def defaults() -> ConfigDict:
     loss.intent_scale = 3.0  # The whole intent loss against the slot loss.
 
     config.train = train = ConfigDict()
-    train.epochs = 10
+    train.epochs = 12
     train.batch_size = 32  # Utterances a step over all devices, hypotheses included.
     train.learning_rate = 4e-3  # Adam's peak rate; it then falls linearly to zero.
     train.warmup = 0.1  # The share of all steps in which the rate rises.
