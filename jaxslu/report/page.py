@@ -19,7 +19,7 @@ def render_page(title: str, blocks: Sequence[Block], settings: dict[str, Any]) -
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    # Neighbouring blocks of one kind sit side by side where there is room.
+    # Neighbouring blocks of one kind share a section, so that charts sit side by side.
     sections = [(kind.__name__, list(group)) for kind, group in itertools.groupby(blocks, type)]
     return environment.get_template("page.html").render(
         title=title, sections=sections, settings=settings, plot=_plot, width=WIDTH, height=HEIGHT

@@ -30,7 +30,10 @@ def _is_right(mark: Mark) -> bool:
 
 def _sample(title: str, rows: list[dict[str, Mark]], rows_name: str) -> Cases:
     shown = random.Random(0).sample(rows, min(len(rows), SHOWN))
-    notes = [f"{len(shown)} drawn at random. Underlined: what the recogniser lost or made up."]
+    notes = [
+        f"{len(shown)} drawn at random. Underlined: what the recogniser lost or made up. "
+        "A tick: the intent is right, and so is every slot that was heard whole."
+    ]
     return Cases(f"{title}: {len(rows):,} {rows_name}", list(map(_case, shown)), notes * bool(rows))
 
 

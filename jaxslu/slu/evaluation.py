@@ -114,6 +114,8 @@ def evaluate_predictions(predictions: list[Example], references: References) -> 
 def _match(predictions: list[Example], references: References) -> list[Example]:
     """One prediction for each reference: by id if both sides have ids, else by line."""
     examples = [reference.example for reference in references.transcript]
+    if any(row.id for row in predictions):  # `predict` answers even a blank line between rows.
+        predictions = [row for row in predictions if row.id or row.text.strip()]
     if any(row.id is None for row in (*examples, *predictions)):
         if len(predictions) != len(examples):
             extra = max(predictions, examples, key=len)[min(len(predictions), len(examples))]

@@ -64,7 +64,7 @@ def test_flawless_hypotheses_count_among_hypotheses():
 
 def test_predictions_match_by_id_and_gaps_are_refused():
     said = [row("one", "a", id="1"), row("two", "b", id="2")]
-    assert evaluate(said, said[::-1]).scores["transcript"]["intent_accuracy"] == 1
+    assert evaluate(said, [*said[::-1], Example("")]).scores["transcript"]["intent_accuracy"] == 1
     for predictions, message in [
         (said[:1], "no prediction has the id '2'"),
         ([*said, row("x", id="3")], "no reference row has the id '3'"),
