@@ -9,4 +9,5 @@ from jaxslu.config import defaults
 def get_config():
     config = defaults()
     config.data.name = "atis"
+    config.asr.source = "mixed"  # No row of a rare intent has a real hypothesis.
     return config

@@ -41,7 +41,9 @@ class Sampler:
         self.arrays = arrays = corpus.arrays
         self.seed, self.batch_size = config.seed, config.train.batch_size
         self.rows = len(arrays.intents)
-        # Both get a last entry, which is what NOTHING finds.
+        # A row without hypotheses counts as heard right, or its intent would seem rarer than it is.
+        self.equal = np.where(arrays.heard > 0, arrays.equal, 1)
+        # The last entry is what NOTHING finds.
         self.lengths = np.append(np.diff(arrays.offsets), 0).astype(np.int32)
         self.first_variant = self.rows + offsets_of(arrays.differing)[:-1]
 
@@ -87,7 +89,7 @@ class Sampler:
         if self.paired:
             return pairs
         transcripts = np.full(self.rows, bool(loss["intent_transcript"] or loss["slot_transcript"]))
-        transcripts |= (self.arrays.equal > 0) & bool(loss["intent_asr"])
+        transcripts |= (self.equal > 0) & bool(loss["intent_asr"])
         hypotheses = np.full(self.rows, bool(loss["intent_asr"] or loss["slot_asr"]))
         items = pairs[np.stack([transcripts, hypotheses], axis=1) & (self.lengths[pairs] > 0)]
         if not len(items):
@@ -147,7 +149,7 @@ class Sampler:
         owners = np.searchsorted(self.first_variant, sequences, side="right") - 1
         rows = np.where(is_hypothesis, owners, sequences)
         heard = np.maximum(arrays.heard[rows], 1)
-        differing, equal = arrays.differing[rows] / heard, arrays.equal[rows] / heard
+        differing, equal = arrays.differing[rows] / heard, self.equal[rows] / heard
         intents = self.intent_ids[arrays.intents[rows]]
 
         def weights(transcript: Any, hypothesis: float) -> Float[np.ndarray, " batch"]:

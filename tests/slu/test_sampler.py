@@ -54,7 +54,7 @@ def test_robust_weights_equal_the_expectation_over_the_list(task):
         "play hard rock": ("O B-g I-g", 1.5, 1, 0),
         "lay hard rock": ("? B-g I-g", 0.5, 0.5, 0),
         "stop it": ("O O", 1.25, 1, 0),
-        "louder": ("O", 1, 1, 0),
+        "louder": ("O", 2, 1, 0),
         "more folk": ("O B-g", 0, 1, 0),
         "more fork": ("O ?", 0, 1, 0),
     }
