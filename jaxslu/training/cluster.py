@@ -11,7 +11,7 @@ from jaxslu.errors import UserError
 
 log = logging.getLogger(__name__)
 
-HEARTBEAT_SECONDS = 60  # A peer that is silent for this long is lost.
+HEARTBEAT_SECONDS = 30  # A peer that is silent for this long is lost.
 
 
 def join(coordinator: str | None, processes: int | None, rank: int | None, detect: bool) -> None:

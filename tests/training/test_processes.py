@@ -16,7 +16,8 @@ import pytest
 from jaxslu.store import load_folder
 
 ROOT = Path(__file__).parents[2]
-LONG = "--config.train.epochs=6"
+# Long enough that every signal arrives before the end.
+LONG = ["--config.train.epochs=14", "--config.train.learning_rate=0.005"]
 
 
 @pytest.fixture
@@ -28,7 +29,7 @@ def start(toy, tmp_path):
         variables |= {"PYTHON": sys.executable, "PYTHONPATH": str(ROOT)}
         started.append(
             subprocess.Popen(
-                [*command, f"--config={toy}/config.py", LONG, "--workdir=runs/a", *flags],
+                [*command, f"--config={toy}/config.py", *LONG, "--workdir=runs/a", *flags],
                 cwd=tmp_path,
                 env=os.environ | variables,
                 stdout=subprocess.PIPE,
@@ -47,7 +48,7 @@ def start(toy, tmp_path):
 def uninterrupted(toy):
     from jaxslu import train
 
-    train.command.run(train.main, [f"--config={toy}/config.py", LONG, f"--workdir={toy}/whole"])
+    train.command.run(train.main, [f"--config={toy}/config.py", *LONG, f"--workdir={toy}/whole"])
     return toy / "whole"
 
 
@@ -108,10 +109,18 @@ def test_four_devices_then_two_processes_one_of_them_lost(start, tmp_path, unint
         return processes
 
     first, second = pair()
+    second.terminate()
+    finish(second, 75)
+    assert "Saved step" in finish(first, 75)
+
+    first, second = pair()
     second.kill()
     first.communicate(timeout=200)
     assert first.returncode not in (0, 75)
 
     output = finish(start(command=[ROOT / "launch/local.sh", "2"]))
     assert output.count("Scores on test") == 1
+    assert_same_run(folder, uninterrupted, 2e-3)
+
+    finish(start())  # One device reads the best checkpoint, and writes the model and scores again.
     assert_same_run(folder, uninterrupted, 2e-3)
