@@ -1,5 +1,6 @@
 """What every command shares: its own flags, `--help`, and errors as one message."""
 
+import io
 import logging
 import os
 import sys
@@ -28,6 +29,8 @@ class Command:
         """Parses `argv` and calls `main` with any `--config.KEY=VALUE`, then any other words."""
         args = list(sys.argv[1:] if argv is None else argv)
         _log_to_stderr()
+        if isinstance(sys.stdout, io.TextIOWrapper):  # A label must not crash a legacy console.
+            sys.stdout.reconfigure(errors="backslashreplace")
         try:
             if {"-h", "--help"} & set(args):
                 print(self._help())
