@@ -61,12 +61,16 @@ class Sampler:
         loss["slot_transcript"] = float(bool(spec.slot_types))
         loss["slot_asr"] *= loss["slot_transcript"]
         self.paired = loss["kl"] > 0  # The KL term needs each hypothesis beside its transcript.
+        if self.paired and self.batch_size % 2:
+            raise UserError("the KL term trains on pairs, so train.batch_size must be even")
         self._choose_shapes(config.train.epochs)
-        self.steps_per_epoch = len(self._plan(0, self._items(np.random.default_rng(0)))[0].items)
+        shown = self._items(np.random.default_rng(0)).size
+        self.steps_per_epoch = math.ceil(shown / self.batch_size)
 
     def epoch(self, number: int) -> Callable[[int], Batch]:
         rng = np.random.default_rng([self.seed, number])
-        plan, items = self._plan(number, self._items(rng), rng)
+        items = self._items(rng)
+        plan = self._plan(number, items, rng)
 
         def batch(step: int) -> Batch:
             sequences = np.full(self.batch_size, NOTHING)
@@ -96,11 +100,9 @@ class Sampler:
             raise UserError("these loss weights leave no training row with any weight")
         return items[:, None]
 
-    def _plan(
-        self, epoch: int, items: np.ndarray, rng: np.random.Generator | None = None
-    ) -> tuple[Plan, np.ndarray]:
+    def _plan(self, epoch: int, items: np.ndarray, rng: np.random.Generator) -> Plan:
         lengths, size = self.lengths[items].max(axis=1), self.batch_size // items.shape[1]
-        return plan_epoch(lengths, self.widths, size, epoch, rng or np.random.default_rng(0)), items
+        return plan_epoch(lengths, self.widths, size, epoch, rng)
 
     def _choose_shapes(self, epochs: int) -> None:
         """From all the data, whatever the seed and recipe, so that runs share compiled steps."""
@@ -112,7 +114,9 @@ class Sampler:
         compile_cost = 12_000 if jax.default_backend() == "cpu" else 2_000_000
         self.widths = choose_widths(lengths, epochs, self.batch_size, compile_cost)
 
-        plan, _ = self._plan(0, items)
+        if len(items) > (enough := 10 * SAMPLED_BATCHES * self.batch_size):
+            items = np.random.default_rng(0).choice(items, enough)
+        plan = self._plan(0, items, np.random.default_rng(0))
         self.room = {width: self.batch_size * width for width in self.widths.tolist()}
         seen: dict[int, list[int]] = {}
         for chosen, width in zip(plan.items[:SAMPLED_BATCHES], plan.widths.tolist(), strict=False):

@@ -31,8 +31,6 @@ class SluTask:
         self.spec = self.blueprint.spec
         self.sampler = Sampler(self.prepared.corpus, self.blueprint, config)
         self.steps_per_epoch = self.sampler.steps_per_epoch
-        if self.sampler.paired and config.train.batch_size % 2:
-            raise UserError("the KL term trains on pairs, so train.batch_size must be even")
         if not any(
             (self.spec.intents and row.intent is not None)
             or (self.spec.slot_types and row.slots is not None)

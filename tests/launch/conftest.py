@@ -26,6 +26,8 @@ class Sandbox:
             (folder / name).chmod(0o755)
 
     def start(self, script, *arguments, **variables):
+        # A test runner started in the background would hand down an ignored SIGINT.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
         process = subprocess.Popen(
             [LAUNCH / script, *arguments],
             cwd=self.folder,
@@ -35,8 +37,6 @@ class Sandbox:
             stderr=subprocess.PIPE,
             encoding="utf-8",
             start_new_session=True,
-            # A test runner started in the background hands down an ignored SIGINT.
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
         self.started.append(process)
         return process
