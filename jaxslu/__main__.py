@@ -5,7 +5,17 @@ import sys
 
 from jaxslu import __version__
 
-COMMANDS = ("train", "evaluate", "predict", "convert", "transcribe", "sweep", "benchmark")
+COMMANDS = (
+    "train",
+    "evaluate",
+    "predict",
+    "convert",
+    "transcribe",
+    "sweep",
+    "benchmark",
+    "export",
+    "study",
+)
 
 
 def main() -> None:

@@ -5,6 +5,8 @@ import copy
 from ml_collections import ConfigDict
 from ml_collections.config_dict import placeholder
 
+from jaxslu import _extraction_defaults, _punctuation_defaults
+
 # Named sets of loss weights. A `loss` key that is set overrides its recipe's value.
 RECIPES = {
     "baseline": {"intent_transcript": 1.0, "intent_asr": 0.0, "kl": 0.0, "slot_asr": 0.0},
@@ -74,6 +76,9 @@ def defaults() -> ConfigDict:
     train.init_from = placeholder(str)  # A model folder to continue from.
     train.checkpoint_steps = 1000  # Save this often within an epoch, as well as after each.
     train.profile = False  # Trace a few steps into WORKDIR/profile.
+
+    config.punctuation = _punctuation_defaults.section()
+    config.extraction = _extraction_defaults.section()
     return config.lock()
 
 

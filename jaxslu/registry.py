@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from ml_collections import ConfigDict
 
 # A task's package has `task.create(config)` and `model.restore(saved)`.
-TASKS = {"slu": "jaxslu.slu"}
+TASKS = {name: f"jaxslu.{name}" for name in ("slu", "punctuation", "extraction")}
 
 
 def create_task(config: "ConfigDict") -> Any:
