@@ -1,20 +1,21 @@
-"""Scores a model, or any system's predictions, on transcripts and on hypotheses.
+"""Scores a model of any task, or any system's predictions.
 
-jaxslu evaluate --data=test.jsonl --model=runs/new/model --baseline=runs/old/model
-jaxslu evaluate --data=test.jsonl --predictions=theirs.jsonl --json
+  jaxslu evaluate --data=test.jsonl --model=runs/new/model --baseline=runs/old/model
+  jaxslu evaluate --data=test.jsonl --predictions=theirs.jsonl --json
+
+Intents and slots are scored on transcripts, on the best hypotheses and on whole n-best lists.
 """
 
 import json
-from typing import TYPE_CHECKING
+import sys
+from typing import Any
 
 from absl import flags
 
-import jaxslu
-from jaxslu import cli
+from jaxslu import cli, registry
 from jaxslu.errors import UserError
 
-if TYPE_CHECKING:
-    from jaxslu.slu.evaluation import SluEvaluation
+WORSE = 3  # The exit status of --fail_if_worse; 1 and 2 are for mistakes.
 
 command = cli.Command(__doc__)
 DATA = flags.DEFINE_string(
@@ -22,7 +23,7 @@ DATA = flags.DEFINE_string(
 )
 MODEL = flags.DEFINE_string("model", None, "A model folder.", flag_values=command.flags)
 BASELINE = flags.DEFINE_string(
-    "baseline", None, "A second model folder, for a verdict.", flag_values=command.flags
+    "baseline", None, "A second model folder, to compare with.", flag_values=command.flags
 )
 PREDICTIONS = flags.DEFINE_string(
     "predictions",
@@ -30,52 +31,76 @@ PREDICTIONS = flags.DEFINE_string(
     "Instead of a model: one prediction for each row, matched by id or else by line.",
     flag_values=command.flags,
 )
-LANGUAGE = flags.DEFINE_string(
-    "language", "en", "Of --predictions; a model knows its own.", flag_values=command.flags
-)
-MARGIN = flags.DEFINE_float(
-    "margin",
-    None,
-    "What a more robust model may lose on transcripts. Unset: the config key verdict_margin's "
-    "default.",
-    lower_bound=0,
-    upper_bound=1,
+JSON = flags.DEFINE_bool("json", False, "Print JSON, not a table.", flag_values=command.flags)
+FAIL_IF_WORSE = flags.DEFINE_bool(
+    "fail_if_worse",
+    False,
+    f"Intents and slots: exit with status {WORSE} if the model is worse than --baseline.",
     flag_values=command.flags,
 )
-JSON = flags.DEFINE_bool("json", False, "Print JSON, not a table.", flag_values=command.flags)
+OPTIONS: list[flags.FlagHolder[Any]] = [
+    flags.DEFINE_float(
+        "margin",
+        None,
+        "Intents and slots: what the model may lose to --baseline, as a fraction. Unset: the "
+        "default of the config key verdict_margin.",
+        lower_bound=0,
+        upper_bound=1,
+        flag_values=command.flags,
+    ),
+    flags.DEFINE_string(
+        "errors",
+        None,
+        "Intents and slots: write the wrong rows to this file, as JSONL.",
+        flag_values=command.flags,
+    ),
+    flags.DEFINE_string(
+        "language", "en", "Of --predictions; a model knows its own.", flag_values=command.flags
+    ),
+    flags.DEFINE_float(
+        "min_text_match",
+        None,
+        "Extraction: how much of a mention's text must match; see docs/extraction.md.",
+        lower_bound=0,
+        upper_bound=1,
+        flag_values=command.flags,
+    ),
+]
 
 
 def main(arguments: list[str]) -> None:
     cli.refuse_arguments(arguments)
+    data = cli.required(DATA)
     if bool(MODEL.value) == bool(PREDICTIONS.value) or (BASELINE.value and not MODEL.value):
         raise UserError("give either --model (with --baseline, if you like) or --predictions")
+    if FAIL_IF_WORSE.value and not BASELINE.value:
+        raise UserError("--fail_if_worse needs --baseline, the model to compare with")
 
     from jaxslu.report import render_table
 
-    result = _evaluate(cli.required(DATA))
+    task, models = _load(data)
+    if FAIL_IF_WORSE.value and not hasattr(registry.commands(task), "regressions"):
+        raise UserError(f"--fail_if_worse does not apply to the {task} task; leave it out")
+    options = {flag.name: flag.value for flag in OPTIONS if flag.present}
+    result = registry.with_options(task, "evaluate", options)(data, models, PREDICTIONS.value)
     if not result.summary().rows:
-        raise UserError(f"{DATA.value} has no labels of the kind that was predicted")
+        raise UserError(f"{data} has no labels of the kind that was predicted")
     print(json.dumps(result.metrics(), indent=2) if JSON.value else render_table(result.summary()))
+    if FAIL_IF_WORSE.value and (losses := registry.commands(task).regressions(result)):
+        print(f"Worse than the baseline: {'; '.join(losses)}.", file=sys.stderr)
+        sys.exit(WORSE)
 
 
-def _evaluate(path: str) -> "SluEvaluation":
+def _load(data: str) -> tuple[str, list[Any]]:
+    """The task, and the model with its baseline; no models for --predictions."""
+    if not MODEL.value:
+        return registry.task_of_files(data, cli.required(PREDICTIONS)), []
+
     from jaxslu.compiling import keep_compiled_programs
-    from jaxslu.config import defaults
-    from jaxslu.data import read_examples
-    from jaxslu.slu.evaluation import evaluate_model, evaluate_predictions
-    from jaxslu.slu.references import References
-    from jaxslu.text import Normaliser
 
-    examples = read_examples(path)
-    if PREDICTIONS.value:
-        references = References(examples, Normaliser(LANGUAGE.value), path)
-        return evaluate_predictions(read_examples(PREDICTIONS.value), references)
     keep_compiled_programs()
-    models = [jaxslu.load(folder) for folder in (MODEL.value, BASELINE.value) if folder]
-    references = References(examples, models[0].spec.normaliser, path)
-    result, *baseline = (evaluate_model(model, references) for model in models)
-    margin = defaults().verdict_margin if MARGIN.value is None else MARGIN.value
-    return result.against(baseline[0], margin) if baseline else result
+    task, model = registry.load(MODEL.value)
+    return task, [model, registry.load_model(BASELINE.value, task)] if BASELINE.value else [model]
 
 
 if __name__ == "__main__":

@@ -1,27 +1,74 @@
-"""Tasks by name. Each is imported only when it is used."""
+"""Tasks by name. Each is imported only when it is used.
 
+A task's package has `task.create(config)`, `model.restore(saved)`, and in `commands`:
+
+  predict(model, path, **options)                whole JSON lines, as bytes
+  evaluate(data, models, predictions, **options) a `jaxslu.report.Evaluation`
+  claims(data, predictions)                      whether these are its files (slu takes the rest)
+  show(model, path, **options)                   optional: `predict`, as text for a terminal
+  regressions(evaluation)                        optional: where the baseline did better
+"""
+
+import functools
 import importlib
+import inspect
 import os
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from types import ModuleType
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from jaxslu.errors import UserError
 
 if TYPE_CHECKING:
     from ml_collections import ConfigDict
 
-# A task's package has `task.create(config)` and `model.restore(saved)`.
 TASKS = {name: f"jaxslu.{name}" for name in ("slu", "punctuation", "extraction")}
+
+
+class Loaded(NamedTuple):
+    task: str
+    model: Any
 
 
 def create_task(config: "ConfigDict") -> Any:
     """A `jaxslu.task.Task` whose `test(params)` gives a `jaxslu.report.Evaluation`."""
-    return importlib.import_module(f"{TASKS[config.task]}.task").create(config)
+    return _module(config.task, "task").create(config)
 
 
-def load_model(folder: str | os.PathLike[str]) -> Any:
+def load(folder: str | os.PathLike[str], task: str | None = None) -> Loaded:
+    """With `task`, a model of any other task is refused."""
     from jaxslu.store import load_folder
 
     saved = load_folder(folder)
     if saved.task not in TASKS:
         raise UserError(f"{folder} holds a {saved.task!r} model; upgrade jaxslu to open it")
-    return importlib.import_module(f"{TASKS[saved.task]}.model").restore(saved)
+    if task not in (None, saved.task):
+        raise UserError(f"{folder} holds a model for {saved.task}; give one for {task}")
+    return Loaded(saved.task, _module(saved.task, "model").restore(saved))
+
+
+def load_model(folder: str | os.PathLike[str], task: str | None = None) -> Any:
+    return load(folder, task).model
+
+
+def commands(task: str) -> ModuleType:
+    return _module(task, "commands")
+
+
+def task_of_files(data: str, predictions: str) -> str:
+    others = (task for task in TASKS if task != "slu")
+    return next((task for task in others if commands(task).claims(data, predictions)), "slu")
+
+
+def with_options(task: str, command: str, options: dict[str, Any]) -> Callable[..., Any]:
+    """One of the task's commands, given the flags that the user set. It must know them all."""
+    function = getattr(commands(task), command)
+    known = inspect.signature(function).parameters
+    for name in options:
+        if name not in known:
+            raise UserError(f"--{name} does not apply to the {task} task; leave it out")
+    return functools.partial(function, **options)
+
+
+def _module(task: str, name: str) -> ModuleType:
+    return importlib.import_module(f"{TASKS[task]}.{name}")
