@@ -1,6 +1,6 @@
 """The parts that a report is made of. They hold plain text, never markup."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Protocol, Self
 
 
@@ -16,6 +16,33 @@ class Table(NamedTuple):
 class Chart(NamedTuple):
     title: str
     series: dict[str, list[float]]  # One value an epoch.
+
+
+class Series(NamedTuple):
+    """Series of one name share a colour, such as measured points and the line fitted to them."""
+
+    name: str
+    x: Sequence[float]
+    y: Sequence[float]
+    intervals: Sequence[tuple[float, float]] = ()  # Of each y: its low and high end.
+    points: bool = True
+    line: bool = True
+
+
+class Plot(NamedTuple):
+    title: str
+    x_title: str
+    y_title: str
+    series: Sequence[Series]
+    notes: Sequence[str] = ()
+
+
+class Bars(NamedTuple):
+    title: str
+    y_title: str
+    groups: Sequence[str]
+    series: Mapping[str, Sequence[float]]  # One value a group.
+    notes: Sequence[str] = ()
 
 
 class Token(NamedTuple):
@@ -41,7 +68,7 @@ class Cases(NamedTuple):
     notes: Sequence[str] = ()
 
 
-Block = Table | Chart | Cases
+Block = Table | Chart | Plot | Bars | Cases
 
 
 class Evaluation(Protocol):

@@ -1,4 +1,4 @@
-from jaxslu.report import Cases, Chart, Line, Table, Token, render_table
+from jaxslu.report import Bars, Cases, Chart, Line, Plot, Series, Table, Token, render_table
 from jaxslu.report.page import render_page
 
 MARKUP = '"><script>alert(1)</script>'
@@ -9,6 +9,8 @@ def test_users_text_stays_text_in_the_page():
     blocks = [
         Table(MARKUP, [MARKUP], [[MARKUP]], [MARKUP], [MARKUP]),
         Chart(MARKUP, {MARKUP: [1.0, 1.0]}),
+        Plot(MARKUP, MARKUP, MARKUP, [Series(MARKUP, [0], [1], [(0, 2)])], [MARKUP]),
+        Bars(MARKUP, MARKUP, [MARKUP], {MARKUP: [1.0]}, [MARKUP]),
         Cases(MARKUP, [[line]]),
     ]
     page = render_page(MARKUP, blocks, {MARKUP: MARKUP})
