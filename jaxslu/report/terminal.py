@@ -6,7 +6,7 @@ from jaxslu.report.blocks import Table
 
 
 def render_table(table: Table) -> str:
-    rows = [[_printable(cell) for cell in row] for row in (table.header, *table.rows)]
+    rows = [[printable(cell) for cell in row] for row in (table.header, *table.rows)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = [
         "  ".join(
@@ -16,10 +16,10 @@ def render_table(table: Table) -> str:
         for row in rows
     ]
     rule = "-" * (sum(widths) + 2 * len(widths) - 2)
-    after = [textwrap.fill(_printable(text), 96) for text in (*table.findings, *table.notes)]
-    return "\n".join([_printable(table.title), rule, lines[0], rule, *lines[1:], rule, *after])
+    after = [textwrap.fill(printable(text), 96) for text in (*table.findings, *table.notes)]
+    return "\n".join([printable(table.title), rule, lines[0], rule, *lines[1:], rule, *after])
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     """Labels come from users' files, and must not be able to steer the terminal."""
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
