@@ -1,0 +1,17 @@
+"""Documents with entities and relations: their types, readers and writer. No JAX."""
+
+from jaxslu.data.documents.document import Document, Entity, Mention, Relation
+from jaxslu.data.documents.files import holds_documents, read_documents, write_documents
+from jaxslu.data.documents.records import from_record, to_record
+
+__all__ = [
+    "Document",
+    "Entity",
+    "Mention",
+    "Relation",
+    "from_record",
+    "holds_documents",
+    "read_documents",
+    "to_record",
+    "write_documents",
+]

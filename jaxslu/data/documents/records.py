@@ -1,0 +1,171 @@
+"""A `Document` as one JSON object of the native format, and back."""
+
+from collections.abc import Callable
+from typing import Any
+
+from jaxslu.data.documents.document import (
+    CLASSES,
+    KINDS,
+    Document,
+    Entity,
+    Mention,
+    Relation,
+    check_length,
+    entity_of,
+)
+from jaxslu.data.labels import label, plain_name
+from jaxslu.data.records import as_name
+from jaxslu.errors import DataError
+
+KEYS = frozenset(Document._fields) - {"source"}
+_FORMS = {
+    "document": '{"text": "Mary left", "entities": [...], "relations": [...]}',
+    "entity": '{"type": "PER", "mentions": [{"start": 0, "end": 4}]}',
+    "mention": '{"start": 0, "end": 4, "kind": "NAM"}',
+    "relation": '{"type": "Employment", "head": 0, "tail": 1}',
+}
+
+
+def to_record(document: Document, values: bool = False) -> dict[str, Any]:
+    """The document's JSON object. With `values`, each mention also shows its text."""
+
+    def mention_record(mention: Mention) -> dict[str, Any]:
+        value = document.text[mention.start : mention.end] if values else None
+        return _present(mention._asdict() | {"value": value})
+
+    def entity_record(entity: Entity) -> dict[str, Any]:
+        class_ = None if entity.class_ == CLASSES[0] else entity.class_
+        mentions = list(map(mention_record, entity.mentions))
+        return _present({"type": entity.type, "class": class_, "mentions": mentions})
+
+    record = {
+        "id": document.id,
+        "group": document.group,
+        "text": document.text,
+        "entities": list(map(entity_record, document.entities)),
+        "relations": [relation._asdict() for relation in document.relations],
+        "asr": list(document.asr) or None,
+        "simulated": document.simulated or None,
+    }
+    return _present(record)
+
+
+def _present(record: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in record.items() if value is not None}
+
+
+def from_record(record: Any, source: str) -> Document:
+    """Checks one JSON object. `source` is the "file:line" that messages start with."""
+    fields = _Fields(record, "document", source)
+    text = check_length(fields.need("text", _exactly(str)), source)
+    entities = tuple(_entity(item, text, source) for item in fields.several("entities"))
+    relations = (_relation(item, len(entities), source) for item in fields.several("relations"))
+    asr = fields.get("asr") or []
+    asr = asr if type(asr) is list else [asr]
+    if any(type(hypothesis) is not str for hypothesis in asr):
+        raise DataError(f'{source}: "asr" is {asr!r:.40}; write a list of strings')
+    return Document(
+        text,
+        entities,
+        tuple(dict.fromkeys(relations)),
+        tuple(check_length(hypothesis, source) for hypothesis in asr),
+        as_name(fields.get("id"), "id", source),
+        as_name(fields.get("group"), "group", source),
+        fields.get("simulated") is True,
+        source,
+    )
+
+
+def checked_mention(text: str, mention: Mention, source: str) -> Mention:
+    """The mention without spaces at its edges."""
+    start, end = mention[:2]
+    value = text[start:end]
+    if not (0 <= start < end <= len(text) and value.strip()):
+        raise DataError(
+            f"{source}: a mention spans {start} to {end}, which holds no words of a text of "
+            f"{len(text)} characters; offsets count Unicode characters from 0, the end excluded"
+        )
+    return mention._replace(start=end - len(value.lstrip()), end=start + len(value.rstrip()))
+
+
+def checked_relation(relation: Relation, entities: int, source: str) -> Relation:
+    if not (0 <= relation.head < entities and 0 <= relation.tail < entities):
+        raise DataError(
+            f"{source}: the relation {relation.type!r} joins entities {relation.head} and "
+            f"{relation.tail}, but there are {entities}; they are numbered from 0"
+        )
+    return relation
+
+
+def _entity(item: Any, text: str, source: str) -> Entity:
+    fields = _Fields(item, "entity", source)
+    mentions = [_mention(mention, text, source) for mention in fields.several("mentions")]
+    if not mentions:
+        raise fields.fault("mentions")
+    return entity_of(mentions, fields.need("type", _type), fields.choice("class", CLASSES))
+
+
+def _mention(item: Any, text: str, source: str) -> Mention:
+    fields = _Fields(item, "mention", source)
+    start, end = fields.need("start", _whole), fields.need("end", _whole)
+    own = fields.need("type", _type) if fields.get("type") else None
+    mention = checked_mention(text, Mention(start, end, fields.choice("kind", KINDS), own), source)
+    value = fields.get("value")
+    if value is not None and str(value).strip() != text[mention.start : mention.end]:
+        raise DataError(
+            f"{source}: a mention's value is {value!r:.40}, but {start} to {end} of the text is "
+            f"{text[start:end]!r:.40}; offsets count Unicode characters from 0, the end excluded"
+        )
+    return mention
+
+
+def _relation(item: Any, entities: int, source: str) -> Relation:
+    fields = _Fields(item, "relation", source)
+    head, tail = fields.need("head", _whole), fields.need("tail", _whole)
+    return checked_relation(Relation(fields.need("type", _type), head, tail), entities, source)
+
+
+def _exactly(kind: type) -> Callable[[Any], Any]:
+    return lambda value: value if type(value) is kind else None
+
+
+def _whole(value: Any) -> int | None:
+    """Exports turn the offset 5 into 5.0 or "5"."""
+    digits = str(value).strip().removesuffix(".0")
+    return int(digits) if digits.isdecimal() and len(digits) < 10 else None
+
+
+def _type(value: Any) -> str | None:
+    return (label(value) or None) if type(value) is str else None
+
+
+class _Fields(dict[str, Any]):
+    """A JSON object's values, whatever the case and spacing of its keys."""
+
+    def __init__(self, item: Any, what: str, source: str) -> None:
+        self.remedy, self.source = f"write each {what} as {_FORMS[what]}", source
+        if type(item) is not dict:
+            raise DataError(f"{source}: found {item!r:.40}; {self.remedy}")
+        super().__init__((plain_name(key), value) for key, value in item.items())
+
+    def need(self, key: str, read: Callable[[Any], Any]) -> Any:
+        """What `read` makes of the value; it gives None for a wrong one."""
+        if (found := read(self.get(key))) is None:
+            raise self.fault(key)
+        return found
+
+    def several(self, key: str) -> list[Any]:
+        return [] if self.get(key) is None else self.need(key, _exactly(list))
+
+    def choice(self, key: str, choices: tuple[str, ...]) -> str:
+        """The first choice is the default."""
+        value = str(self.get(key) or "").strip().upper() or choices[0]
+        if value not in choices:
+            raise DataError(
+                f'{self.source}: "{key}" is {self[key]!r:.40}; choose from {", ".join(choices)}'
+            )
+        return value
+
+    def fault(self, key: str) -> DataError:
+        found = f"is {self[key]!r:.40}" if key in self else "is missing"
+        return DataError(f'{self.source}: "{key}" {found}; {self.remedy}')
