@@ -3,6 +3,7 @@
 from jaxslu.data.documents.document import Document, Entity, Mention, Relation
 from jaxslu.data.documents.files import holds_documents, read_documents, write_documents
 from jaxslu.data.documents.records import from_record, to_record
+from jaxslu.data.documents.spoken_form import spoken
 
 __all__ = [
     "Document",
@@ -12,6 +13,7 @@ __all__ = [
     "from_record",
     "holds_documents",
     "read_documents",
+    "spoken",
     "to_record",
     "write_documents",
 ]
