@@ -26,7 +26,7 @@ class Tagger(nn.Module):
         model, tags = config.model, bio_tags(spec.slot_types)
         self.slot_loss, self.packed, width = slot_loss, packed, 2 * model.units
         self.words = nn.Embedding(*params["table"].shape, 0, sparse=slot_loss != "two-pass")
-        self.chars = nn.Embedding(spec.alphabet.size + 1, model.char_size, padding_idx=0)
+        self.chars = nn.Embedding(spec.encoder.alphabet.size + 1, model.char_size, padding_idx=0)
         self.filters = nn.Conv1d(model.char_size, model.char_filters, 3, padding=1)
         size = model.word_size + model.char_filters
         self.lstm = nn.LSTM(
@@ -70,7 +70,7 @@ class Tagger(nn.Module):
 
 def to_torch(batch, device, trim):
     """Longest row first. With `trim`, without the padding that only fixed shapes need."""
-    (index, lengths, distinct), targets = batch
+    (index, lengths, distinct, _), targets = batch
     rows = np.argsort(-lengths, kind="stable")
     width, used = index.shape[1], len(distinct.ids)
     if trim:

@@ -43,7 +43,8 @@ def defaults() -> ConfigDict:
     asr.variants = 8  # The most hypotheses kept, or simulated, for a row.
 
     config.model = model = ConfigDict()
-    model.encoder = "bilstm"
+    model.encoder = "bilstm"  # Or a pretrained BERT: minilm, bert-base, mbert, a hub name or a
+    # folder. It brings its own words, sizes and dropout, so of the keys below only `heads` counts.
     model.heads = "auto"  # auto: those the data has labels for. Or joint, intent, slots.
     model.vectors = placeholder(str)  # A fastText .vec file, frozen. Unset: learn embeddings.
     model.vector_words = 100_000  # Its most frequent words are kept, beside the data's own.
@@ -69,6 +70,7 @@ def defaults() -> ConfigDict:
     train.epochs = 12
     train.batch_size = 32  # Utterances a step over all devices, hypotheses included.
     train.learning_rate = 4e-3  # Adam's peak rate; it then falls linearly to zero.
+    train.pretrained_rate = 1e-4  # The same, for the weights of a pretrained encoder.
     train.warmup = 0.1  # The share of all steps in which the rate rises.
     train.weight_decay = 0.2  # As in AdamW: each step shrinks weights by this times the rate.
     train.clip_norm = 5.0
@@ -96,6 +98,10 @@ def baseline_of(config: ConfigDict) -> ConfigDict:
     baseline.loss.recipe = "baseline"
     baseline.loss.update(RECIPES["baseline"])
     return baseline
+
+
+def is_pretrained(config: ConfigDict) -> bool:
+    return config.model.encoder.lower() != "bilstm"
 
 
 def uses_hypotheses(config: ConfigDict) -> bool:

@@ -105,3 +105,41 @@ def jaxslu_command(capsys):
         return capsys.readouterr().err.splitlines()[-1]
 
     return run
+
+
+@pytest.fixture(scope="session")
+def tiny_bert(tmp_path_factory):
+    """A BERT folder in the hub's format, with random weights, 32 positions and pieces of letters."""
+    import numpy as np
+    import safetensors.numpy
+    from tokenizers import BertWordPieceTokenizer
+
+    folder, letters = tmp_path_factory.mktemp("bert"), "abcdefghijklmnopqrstuvwxyz"
+    words = " ".join([*GENRES, *ROOMS, *MISHEARD, "put on some in make bright stop music be"])
+    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", *letters, *(f"##{c}" for c in letters)]
+    pieces = list(dict.fromkeys([*pieces, *words.split(), "quiet", "lay", "likes", "groom"]))
+    tokenizer = BertWordPieceTokenizer({piece: at for at, piece in enumerate(pieces)})
+    tokenizer.enable_padding(length=5)  # As published files have, and as must be ignored.
+    tokenizer.enable_truncation(5)
+    tokenizer.save(str(folder / "tokenizer.json"))
+
+    shapes = {"word": len(pieces), "position": 32, "token_type": 2}
+    shapes = {f"embeddings.{name}_embeddings.weight": (rows, 16) for name, rows in shapes.items()}
+    parts = {"embeddings.LayerNorm": (16,)}
+    for layer in ("encoder.layer.0", "encoder.layer.1"):
+        for name in ("self.query", "self.key", "self.value", "output.dense"):
+            parts[f"{layer}.attention.{name}"] = (16, 16)
+        parts |= {f"{layer}.intermediate.dense": (24, 16), f"{layer}.output.dense": (16, 24)}
+        parts |= {f"{layer}.{name}.LayerNorm": (16,) for name in ("attention.output", "output")}
+    for name, shape in parts.items():
+        shapes |= {f"{name}.weight": shape, f"{name}.bias": shape[:1]}
+    rng = np.random.default_rng(0)
+    weights = {
+        f"bert.{name}": rng.normal("LayerNorm.weight" in name, 0.2, shape).astype(np.float32)
+        for name, shape in shapes.items()
+    }
+    safetensors.numpy.save_file(weights, folder / "model.safetensors")
+    config = {"model_type": "bert", "hidden_size": 16, "intermediate_size": 24}
+    config |= {"num_hidden_layers": 2, "num_attention_heads": 2, "max_position_embeddings": 32}
+    (folder / "config.json").write_text(json.dumps(config))
+    return folder

@@ -1,5 +1,7 @@
 """Length buckets: each one costs a compilation, and each one fewer costs padding."""
 
+import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -52,3 +54,11 @@ def plan_epoch(
     starts = np.random.default_rng(epoch).permutation(np.arange(0, len(order), batch_size))
     items = [order[start : start + batch_size] for start in starts]
     return Plan(items, widths[buckets[[batch[-1] for batch in items]]])
+
+
+def choose_room(counts: Sequence[int], most: int) -> int:
+    """Room for the distinct words of nearly every batch, from their counts in some batches."""
+    if len(counts) < 8:  # A rare bucket costs little, and its estimate would be poor.
+        return most
+    room = max(float(np.mean(counts) + 4 * np.std(counts)), *counts)
+    return min(8 * math.ceil(room / 8), most)

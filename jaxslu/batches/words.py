@@ -1,6 +1,6 @@
 """What an encoder reads. Zeros are valid padding in every array."""
 
-from collections.abc import Sized
+from collections.abc import Callable, Sequence, Sized
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,15 +14,23 @@ MAX_WORDS = 1024  # In one utterance; a spoken request has about ten.
 class Distinct(NamedTuple):
     """A batch's different words. Work that needs no context is done once for each."""
 
-    chars: Any  # Int[distinct, characters]
+    chars: Any  # Int[distinct, characters]. None for pieces.
     ids: Any  # Int[distinct]: rows of the word table, 0 for an unknown word.
     vectors: Any  # Float[distinct, size]: those rows. None while they are being learned.
 
 
+class Pieces(NamedTuple):
+    """For an encoder that cuts words into pieces. `index` and `distinct` are then of pieces."""
+
+    lengths: Any  # Int[batch]
+    firsts: Any  # Int[batch, time]: where each word's first piece is.
+
+
 class WordBatch(NamedTuple):
     index: Any  # Int[batch, time]: positions in `distinct`.
-    lengths: Any  # Int[batch]
+    lengths: Any  # Int[batch], in words.
     distinct: Distinct
+    pieces: Pieces | None = None
 
 
 class Batch(NamedTuple):
@@ -54,4 +62,16 @@ def require_short(words: Sized, source: str) -> None:
         raise DataError(
             f"{source}: {len(words):,} words, but an utterance may have at most {MAX_WORDS:,}; "
             "split it into sentences"
+        )
+
+
+def require_fit(
+    needed: Int[np.ndarray, " rows"], most: int, words_of: Callable[[int], Sequence[str]]
+) -> None:
+    """Refuses the longest row if it needs more positions than the encoder has."""
+    if len(needed) and needed.max() > most:
+        start = " ".join(words_of(int(needed.argmax()))[:8])
+        raise DataError(
+            f"the text that starts {start!r} takes {needed.max():,} positions, but the encoder "
+            f"has {most:,}; split it into sentences"
         )

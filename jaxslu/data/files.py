@@ -1,10 +1,12 @@
 """Bytes to numbered lines and JSON values, within the stated limits; and atomic writing."""
 
 import contextlib
+import functools
 import hashlib
 import io
 import os
 import re
+import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO, Any, BinaryIO
@@ -106,7 +108,16 @@ def expecting(shape: str, source: str) -> Iterator[None]:
 
 
 def digest(path: Path) -> str:
-    """The SHA-256 of a file's content."""
+    """The SHA-256 of a file's content. A run asks several times, and a large file is read once."""
+    status = path.stat()
+    # A file that changed just now could change again within one tick of its clock.
+    settled = time.time() - status.st_ctime > 2
+    version = (status.st_ino, status.st_size, status.st_ctime_ns, status.st_mtime_ns)
+    return (_digest if settled else _digest.__wrapped__)(path, version)
+
+
+@functools.lru_cache(maxsize=64)
+def _digest(path: Path, _version: tuple) -> str:
     with path.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 

@@ -12,7 +12,6 @@ CHOICES = {
     "task": tuple(registry.TASKS),
     "asr.choice": ("draw", "first", "best", "worst"),
     "asr.source": ("auto", "mixed", "simulated"),
-    "model.encoder": ("bilstm",),
     "model.heads": ("auto", "joint", "intent", "slots"),
     "loss.recipe": tuple(RECIPES),
     "loss.pseudo_labels": ("eem", "tem"),
@@ -42,7 +41,7 @@ POSITIVE = (
 
 def check(config: ConfigDict, default: ConfigDict | None = None, prefix: str = "") -> None:
     """Raises a UserError that names the first bad key."""
-    for name, usual in (default or defaults()).items():
+    for name, usual in (defaults() if default is None else default).items():
         key, value = prefix + name, config[name]
         if isinstance(usual, ConfigDict):
             check(value, usual, f"{key}.")

@@ -95,6 +95,8 @@ def _curves(runs: dict[str, Run]) -> list[Chart]:
             for name, run in runs.items()
         }
 
+    if not runs["model"].progress.history:
+        return []
     dev = [key for key in runs["model"].progress.history[0] if key.startswith("dev/")]
     titles = {
         key: key.replace("dev/", "Dev: ").replace("_", " ").replace("f1", "F1") for key in dev

@@ -12,7 +12,9 @@ from ml_collections import ConfigDict
 
 from jaxslu import data
 from jaxslu.batches.cache import digest
+from jaxslu.config import is_pretrained
 from jaxslu.data import files
+from jaxslu.encoders.hub import find_files
 from jaxslu.errors import UserError
 from jaxslu.experiments.config_file import flatten
 from jaxslu.store import folder_digest, write_whole
@@ -30,7 +32,9 @@ def identity(config: ConfigDict) -> dict[str, Any]:
         for key, value in flatten(config)
         if key not in INCIDENTAL and not key.startswith("data.")
     }
-    keys["data"] = data.fingerprint(config.data)
+    keys["data"] = data.fingerprint(config.data, config.task)
+    if is_pretrained(config) and (folder := Path(config.model.encoder).expanduser()).is_dir():
+        keys["model.encoder"] = [files.digest(file) for file in find_files(str(folder)).values()]
     if config.model.vectors:
         keys["model.vectors"] = files.digest(Path(config.model.vectors))
     if config.train.init_from:

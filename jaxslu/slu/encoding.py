@@ -1,5 +1,6 @@
 """Training rows as compact id arrays: each transcript, then the hypotheses that differ from it."""
 
+import collections
 import dataclasses
 import itertools
 import json
@@ -40,6 +41,7 @@ class Encoded:
     words: list[str]
     intents: list[str]
     slot_types: list[str]
+    intent_slots: dict[str, list[str]]  # Of the rows that have both kinds of label.
     awkward: list[str]  # Rows with a slot that has no word of its own, as "file:line".
 
     def save(self, folder: Path) -> None:
@@ -77,7 +79,16 @@ def encode(
     number = {intent: at for at, intent in enumerate(intents)}
     labels = np.array([number.get(row.intent, -1) for row in examples], np.int32)  # type: ignore[arg-type]
     arrays = Arrays(words, tags, offsets, labels, differing, equal, total, counts)
-    return Encoded(arrays, list(encoder.numbers), intents, slot_types, encoder.awkward)
+    numbered = list(encoder.numbers)
+    return Encoded(arrays, numbered, intents, slot_types, _intent_slots(examples), encoder.awkward)
+
+
+def _intent_slots(examples: Sequence[Example]) -> dict[str, list[str]]:
+    found: dict[str, set[str]] = collections.defaultdict(set)
+    for row in examples:
+        if row.intent is not None and row.slots is not None:
+            found[row.intent].update([slot.type for slot in row.slots])
+    return {intent: sorted(types) for intent, types in found.items()}
 
 
 class _Sequences(NamedTuple):

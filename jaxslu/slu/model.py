@@ -1,25 +1,18 @@
 """A trained model, ready to predict. This path imports no training library."""
 
 import dataclasses
-import functools
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from jax.sharding import Mesh
 
-from jaxslu.batches.ahead import ahead
-from jaxslu.batches.inference import word_batches
 from jaxslu.batches.words import require_short
-from jaxslu.compiling import quick_jit
-from jaxslu.data.vectors import Lexicon
-from jaxslu.slu.network import Decoded, Network
+from jaxslu.encoders import Runner
+from jaxslu.slu.network import Decoded
 from jaxslu.slu.spec import Spec
 from jaxslu.store import SavedModel
-from jaxslu.task import TABLE, Params
+from jaxslu.task import Params
 from jaxslu.text import Word
-from jaxslu.training.mesh import data_mesh, replicate, replicated, shard
-
-IN_FLIGHT = 4  # Batches that the device works on while the host reads earlier ones.
 
 
 @dataclasses.dataclass(frozen=True, slots=True)
@@ -54,10 +47,8 @@ class Model:
         self, spec: Spec, weights: Params, mesh: Mesh | None = None, posteriors: bool = True
     ) -> None:
         self.spec, self.intents, self.slot_types = spec, spec.intents, spec.slot_types
-        self._mesh = mesh = data_mesh(local=True) if mesh is None else mesh
-        self._lexicon = Lexicon(spec.words, weights[TABLE])
-        self._params = replicate(weights["network"], mesh)
-        self._decode = _compiled(spec.network(sharded=mesh.size > 1), mesh, posteriors)
+        self._runner, self._posteriors = Runner(spec.encoder, weights, mesh), posteriors
+        self._network = spec.network(self._runner.encoder)
         self._canonical = {
             (kind, *spec.normaliser.forms(value)): canonical
             for kind, synonyms in spec.synonyms.items()
@@ -77,12 +68,8 @@ class Model:
 
     def _run(self, words: list[list[Word]]) -> Iterator[tuple[int, Decoded]]:
         sentences = [[word.form for word in own] for own in words]
-        batches = word_batches(sentences, self._lexicon, self.spec.alphabet, self._mesh.size)
-        started = (
-            (positions, self._decode(self._params, shard(batch, self._mesh)))
-            for positions, batch in batches
-        )
-        for positions, decoded in ahead(started, IN_FLIGHT):
+        results = self._runner.run(self._network, "decode", sentences, self._posteriors)
+        for positions, decoded in results:
             columns = [None if array is None else array.tolist() for array in decoded]
             for row, at in enumerate(positions):
                 yield at, Decoded(*(column and column[row] for column in columns))
@@ -105,13 +92,3 @@ class Model:
 
 def restore(saved: SavedModel) -> Model:
     return Model(Spec.from_json(saved.spec), saved.weights)
-
-
-@functools.cache
-def _compiled(network: Network, mesh: Mesh, posteriors: bool) -> Callable[..., Decoded]:
-    """Shared by all models of one shape, such as a run's after each epoch."""
-
-    def decode(params: Any, words: Any) -> Any:
-        return network.apply({"params": params}, words, posteriors, method="decode")
-
-    return quick_jit(decode, out_shardings=replicated(mesh))

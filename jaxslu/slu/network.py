@@ -11,7 +11,7 @@ from jaxtyping import Array, Float, Int, UInt32
 from jaxslu import crf
 from jaxslu.batches.words import WordBatch
 from jaxslu.data.vocabulary import bio_tags
-from jaxslu.models import CRF, BiLSTMEncoder, IntentHead
+from jaxslu.models import CRF, IntentHead
 from jaxslu.models.encoder import dense
 
 
@@ -33,7 +33,7 @@ class Decoded(NamedTuple):
 
 
 class Network(nn.Module):
-    encoder: BiLSTMEncoder
+    encoder: Any  # One of `jaxslu.models`.
     intents: int  # 0 leaves a head out.
     slot_types: int
 

@@ -9,14 +9,16 @@ import numpy as np
 from jaxtyping import Float, Int
 from ml_collections import ConfigDict
 
-from jaxslu.batches.buckets import Plan, choose_widths, plan_epoch
+from jaxslu.batches.buckets import Plan, choose_room, choose_widths, plan_epoch
 from jaxslu.batches.ragged import offsets_of, pad_rows
-from jaxslu.batches.words import Batch, Distinct, WordBatch, find_distinct, pad_to
+from jaxslu.batches.spellers import positions_of
+from jaxslu.batches.words import Batch, find_distinct, require_fit
 from jaxslu.config import loss_weights
-from jaxslu.data.vocabulary import UNKNOWN_TAG, bio_tags, spell
+from jaxslu.data.vocabulary import UNKNOWN_TAG, bio_tags
+from jaxslu.encoders import Blueprint
 from jaxslu.errors import UserError
-from jaxslu.slu.blueprint import Blueprint
 from jaxslu.slu.encoding import Encoded
+from jaxslu.slu.spec import Spec
 
 NOTHING = -1  # In place of a sequence: an empty row of a batch.
 SAMPLED_BATCHES = 200  # To estimate how many distinct words a batch needs room for.
@@ -37,7 +39,9 @@ class Sampler:
     the expected loss is that of a draw from the whole list, and no text is computed twice.
     """
 
-    def __init__(self, corpus: Encoded, blueprint: Blueprint, config: ConfigDict) -> None:
+    def __init__(
+        self, corpus: Encoded, spec: Spec, blueprint: Blueprint, config: ConfigDict
+    ) -> None:
         self.arrays = arrays = corpus.arrays
         self.seed, self.batch_size = config.seed, config.train.batch_size
         self.rows = len(arrays.intents)
@@ -47,11 +51,13 @@ class Sampler:
         self.lengths = np.append(np.diff(arrays.offsets), 0).astype(np.int32)
         self.first_variant = self.rows + offsets_of(arrays.differing)[:-1]
 
-        spec = blueprint.spec
-        self.word_ids = spec.words.ids(corpus.words)
-        self.chars, self.frozen_table = spell(corpus.words, spec.alphabet), blueprint.frozen_table
-        odds = 0 if spec.frozen_words else config.model.word_dropout
-        self.hide_chance = odds / np.maximum(odds + blueprint.uses, 1e-9)
+        self.speller = blueprint.speller
+        self.needed = np.append(positions_of(self.speller, arrays.words, arrays.offsets), 0)
+        require_fit(
+            self.needed,
+            spec.encoder.most_positions,
+            lambda at: [corpus.words[n] for n in arrays.words[slice(*arrays.offsets[at : at + 2])]],
+        )
         self.intent_ids = _renumber(corpus.intents, spec.intents)
         self.tag_ids = _renumber(bio_tags(corpus.slot_types), bio_tags(spec.slot_types))
 
@@ -101,7 +107,7 @@ class Sampler:
         return items[:, None]
 
     def _plan(self, epoch: int, items: np.ndarray, rng: np.random.Generator) -> Plan:
-        lengths, size = self.lengths[items].max(axis=1), self.batch_size // items.shape[1]
+        lengths, size = self.needed[items].max(axis=1), self.batch_size // items.shape[1]
         return plan_epoch(lengths, self.widths, size, epoch, rng)
 
     def _choose_shapes(self, epochs: int) -> None:
@@ -110,41 +116,29 @@ class Sampler:
         items = items[self.lengths[items[:, 0]] > 0]
         if not len(items):
             raise UserError("no training row has any words")
-        lengths = np.append(self.lengths[items[:, 0]], self.lengths.max())
+        lengths = np.append(self.needed[items[:, 0]], self.needed.max())
         compile_cost = 12_000 if jax.default_backend() == "cpu" else 2_000_000
         self.widths = choose_widths(lengths, epochs, self.batch_size, compile_cost)
 
         if len(items) > (enough := 10 * SAMPLED_BATCHES * self.batch_size):
             items = np.random.default_rng(0).choice(items, enough)
         plan = self._plan(0, items, np.random.default_rng(0))
-        self.room = {width: self.batch_size * width for width in self.widths.tolist()}
-        seen: dict[int, list[int]] = {}
+        seen: dict[int, list[int]] = {width: [] for width in self.widths.tolist()}
         for chosen, width in zip(plan.items[:SAMPLED_BATCHES], plan.widths.tolist(), strict=False):
             sequences = items[chosen, 0]
             distinct, _ = find_distinct(
                 self._rows("words", sequences, width), self.lengths[sequences]
             )
-            seen.setdefault(width, []).append(len(distinct))
-        for width, counts in seen.items():
-            if len(counts) >= 8:  # A rare bucket costs little, and its estimate would be poor.
-                room = max(np.mean(counts) + 4 * np.std(counts), max(counts))
-                self.room[width] = min(8 * math.ceil(room / 8), self.room[width])
+            seen[width].append(len(distinct))
+        self.room = {width: choose_room(seen[width], self.batch_size * width) for width in seen}
 
     def _rows(self, name: str, sequences: np.ndarray, width: int) -> Int[np.ndarray, "batch time"]:
         starts, lengths = self.arrays.offsets[sequences], self.lengths[sequences]
         return pad_rows(getattr(self.arrays, name), starts, lengths, width)
 
     def _batch(self, sequences: np.ndarray, width: int, rng: np.random.Generator) -> Batch:
-        lengths = self.lengths[sequences]
-        distinct, index = find_distinct(self._rows("words", sequences, width), lengths)
-        # The rare batch with more distinct words than expected compiles a roomier shape.
-        room = (self.room[width] if len(distinct) <= self.room[width] else index.size,)
-        shown = rng.random(len(distinct)) >= self.hide_chance[distinct]
-        ids = pad_to(self.word_ids[distinct] * shown, room)
-        vectors = None if self.frozen_table is None else self.frozen_table[ids]
-        words = WordBatch(
-            index, lengths, Distinct(pad_to(self.chars[distinct], room), ids, vectors)
-        )
+        numbers = self._rows("words", sequences, width)
+        words = self.speller.batch(numbers, self.lengths[sequences], self.room[width], rng)
         return Batch(words, self._targets(sequences, width))
 
     def _targets(self, sequences: np.ndarray, width: int) -> Targets:

@@ -1,10 +1,11 @@
-"""All that a model is apart from its weights: its words, its labels and its sizes."""
+"""All that a model is apart from its weights: its encoder's words and sizes, and its labels."""
 
 import dataclasses
 from typing import Any, Self
 
-from jaxslu.data.vocabulary import Vocabulary
-from jaxslu.models import BiLSTMEncoder
+from flax import linen as nn
+
+from jaxslu import encoders
 from jaxslu.slu.network import Network
 from jaxslu.text import Normaliser
 
@@ -12,31 +13,23 @@ from jaxslu.text import Normaliser
 @dataclasses.dataclass(frozen=True)
 class Spec:
     normaliser: Normaliser
-    words: Vocabulary
-    alphabet: Vocabulary
-    frozen_words: bool  # Whether the word table is pretrained, not learned.
-    sizes: dict[str, int]  # Fields of the encoder.
+    encoder: encoders.EncoderSpec
     intents: list[str]  # Empty without an intent head.
     slot_types: list[str]  # Empty without a slot head.
     synonyms: dict[str, dict[str, str]]  # Slot type, then value, to the canonical value.
+    intent_slots: dict[str, list[str]]  # The slot types that each intent had in training.
 
-    def network(self, **running: Any) -> Network:
-        """`running` holds the encoder's fields that change no weight's shape, such as dropout."""
-        encoder = BiLSTMEncoder(self.alphabet.size, **self.sizes, **running)  # type: ignore[arg-type]
+    def network(self, encoder: nn.Module) -> Network:
         return Network(encoder, len(self.intents), len(self.slot_types))
 
     def to_json(self) -> dict[str, Any]:
-        return vars(self) | {
-            "normaliser": self.normaliser.to_json(),
-            "words": self.words.items,
-            "alphabet": self.alphabet.items,
-        }
+        parts = {"normaliser": self.normaliser.to_json(), "encoder": self.encoder.to_json()}
+        return vars(self) | parts
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> Self:
         revived: dict[str, Any] = {
             "normaliser": Normaliser.from_json(fields["normaliser"]),
-            "words": Vocabulary(fields["words"]),
-            "alphabet": Vocabulary(fields["alphabet"]),
+            "encoder": encoders.from_json(fields["encoder"]),
         }
         return cls(**fields | revived)

@@ -11,6 +11,7 @@ from ml_collections import ConfigDict
 
 from jaxslu.batches.ahead import ahead
 from jaxslu.batches.words import Batch, pad_to
+from jaxslu.config import is_pretrained
 from jaxslu.task import Task
 from jaxslu.training.mesh import replicate, shard
 from jaxslu.training.step import Knobs
@@ -52,8 +53,10 @@ def knobs_at(step: int, per_epoch: int, config: ConfigDict) -> Knobs:
     train, total = config.train, config.train.epochs * per_epoch
     rising = train.warmup * total
     scale = min((step + 1) / max(rising, 1), (total - step) / (total - rising), 1)
+    encoder_rate = train.pretrained_rate if is_pretrained(config) else train.learning_rate
     return Knobs(
         rate=np.float32(scale * train.learning_rate),
+        encoder_rate=np.float32(scale * encoder_rate),
         weight_decay=np.float32(train.weight_decay),
         clip_norm=np.float32(train.clip_norm),
         noise=np.random.SeedSequence([config.seed, step]).generate_state(1)[0],

@@ -28,6 +28,8 @@ def fit(runs: Sequence[Run], label: str) -> list[Params]:
 
     Several runs train together under `vmap`; they must agree in `lockstep_key`.
     """
+    if not runs[0].total_steps:  # A model that is counted, not learned by gradient.
+        return [{} for _ in runs]
     mesh = data_mesh()
     shapes = jax.eval_shape(initial_state, runs[0].task.param_shapes())
     start, total = runs[0].progress.step, runs[0].total_steps

@@ -28,6 +28,7 @@ class Knobs(NamedTuple):
     """A step's settings. As data, they cost no compilation and can differ under `vmap`."""
 
     rate: Any
+    encoder_rate: Any  # Of the encoder and the word table.
     weight_decay: Any
     clip_norm: Any
     noise: Any
@@ -71,12 +72,18 @@ def _step(objective: Objective, state: State, batch: Batch, knobs: Knobs) -> tup
         gradients = optax.tree.scale(jnp.minimum(1, knobs.clip_norm / norm), gradients)
         updates, optimizer = _ADAM.update(gradients, optimizer)
         updates = optax.tree.add_scale(updates, knobs.weight_decay, params)
-        params = optax.tree.add_scale(params, -knobs.rate, updates)
+        params = jax.tree.map_with_path(
+            lambda path, value, update: value - _rate(path, knobs) * update, params, updates
+        )
         # Row 0 may repeat in `ids`, but it is zero and has no gradient, so each copy is alike.
         state = _map_tables(
             lambda rows, table: table.at[ids].set(rows), State(params, optimizer), state
         )
     return state, {"loss": loss, "gradient_norm": norm, **scalars}
+
+
+def _rate(path: tuple, knobs: Knobs) -> Array:
+    return knobs.encoder_rate if {TABLE, "encoder"} & {key.key for key in path[:2]} else knobs.rate
 
 
 def _map_tables(change: Callable[..., Array], state: State, *others: State) -> State:

@@ -6,7 +6,7 @@ import pytest
 from jaxslu.batches.buckets import choose_widths, plan_epoch
 from jaxslu.batches.cache import cached
 from jaxslu.batches.inference import word_batches
-from jaxslu.data.vectors import Lexicon
+from jaxslu.batches.spellers import WordSpeller
 from jaxslu.data.vocabulary import Vocabulary
 
 
@@ -40,9 +40,12 @@ def test_prediction_batches_give_back_every_word_in_one_shape_a_width(vocabulary
     rng = np.random.default_rng(0)
     sentences = [[f"w{n}" for n in rng.integers(vocabulary, size=at % 41)] for at in range(400)]
     words = Vocabulary(f"w{n}" for n in range(vocabulary))
-    lexicon = Lexicon(words, np.arange(words.size)[:, None])
+
+    def spell(own):
+        return WordSpeller(words.ids(own), np.ones((len(own), 1)), np.arange(words.size)[:, None])
+
     found, shapes = {}, set()
-    for positions, (index, lengths, distinct) in word_batches(sentences, lexicon, Vocabulary("w")):
+    for positions, (index, lengths, distinct, _) in word_batches(sentences, spell):
         shapes.add((*index.shape, len(distinct.ids)))
         for row, at in enumerate(positions):
             ids = distinct.vectors[index[row, : lengths[row]], 0]

@@ -92,7 +92,7 @@ def test_init_from_keeps_all_that_was_learned_and_makes_room_for_more(
     task = SluTask(toy_config(f"data.train={path}", f"train.init_from={toy_run}/model"))
     old, new = load_folder(toy_run / "model"), task.export(task.initial_params())
     assert new.spec["intents"] == ["lights", "play", "stop", "book"]
-    assert new.spec["words"] == [*old.spec["words"], "book", "quiche", "look"]
+    assert new.spec["encoder"]["words"] == [*old.spec["encoder"]["words"], "book", "quiche", "look"]
     np.testing.assert_array_equal(new.weights["table"][:-3], old.weights["table"])
     transitions = [saved.weights["network"]["crf"]["transitions"] for saved in (new, old)]
     np.testing.assert_array_equal(transitions[0][:5, :5], transitions[1])

@@ -36,10 +36,10 @@ def task(tmp_path, toy_config, write_rows):
 def seen(task, epoch=0):
     """Each text of the epoch, with its tags and its intent, slot and KL weights."""
     names, make, found = [*bio_tags(task.spec.slot_types), "?"], task.epoch(epoch), {}
-    for (index, lengths, distinct), targets in map(make, range(task.steps_per_epoch)):
+    for (index, lengths, distinct, _), targets in map(make, range(task.steps_per_epoch)):
         for row in np.flatnonzero(lengths):
             ids = distinct.ids[index[row, : lengths[row]]]
-            text = " ".join(task.spec.words.items[number - 1] for number in ids)
+            text = " ".join(task.spec.encoder.words.items[number - 1] for number in ids)
             tags = " ".join(names[tag] for tag in targets.tags[row, : lengths[row]])
             assert text not in found
             found[text] = (tags, *(float(weights[row]) for weights in targets[2:]))
@@ -69,7 +69,7 @@ def test_chunks_leave_no_seams(task, monkeypatch):
 def test_the_baseline_sees_no_hypothesis_and_learns_none_of_their_words(task):
     baseline = task("loss.recipe=baseline")
     assert set(seen(baseline)) == {"play hard rock", "stop it", "louder", "more folk"}
-    assert "lay" not in baseline.spec.words.items
+    assert "lay" not in baseline.spec.encoder.words.items
     assert baseline.objective == task().objective
 
 

@@ -1,0 +1,97 @@
+"""A BERT encoder. Its weights always come from a pretrained model, so they start at zero."""
+
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+from flax import linen as nn
+from jaxtyping import Array, Bool, Float, UInt32
+
+from jaxslu.batches.words import MAX_WORDS, WordBatch
+from jaxslu.models.dropout import dropout
+
+States = Float[Array, "batch time size"]
+
+
+class BertSizes(NamedTuple):
+    size: int
+    layers: int
+    heads: int
+    hidden: int  # The width of the feed-forward layer.
+    positions: int
+    epsilon: float
+
+
+class BertEncoder(nn.Module):
+    """A word's state is that of its first piece. The pieces' vectors come with the batch."""
+
+    sizes: BertSizes
+    dropout: float = 0.0
+    dtype: str = "float32"  # Of the matmuls. Weights, sums and the softmax stay float32.
+
+    @nn.compact
+    def __call__(self, words: WordBatch, noise: UInt32[Array, ""] | None = None) -> States:
+        """Word states, zero in the padding. `noise` seeds dropout; None turns it off."""
+        sizes, pieces = self.sizes, words.pieces
+        assert pieces is not None
+        batch, time = (jnp.arange(size) for size in words.index.shape)
+        places = (time[None] + batch[:, None] * MAX_WORDS).astype(jnp.uint32)
+
+        positions = self.param("positions", nn.initializers.zeros, (sizes.positions, sizes.size))
+        states = words.distinct.vectors.astype(jnp.float32)[words.index] + positions[time][None]
+        states = dropout(_norm(sizes, "norm")(states), self.dropout, places, noise)
+        # One compiled layer serves for all of them. Only an accelerator gains from unrolling.
+        layers = nn.scan(
+            _Layer,
+            variable_axes={"params": 0},
+            split_rngs={"params": False},
+            in_axes=(0, nn.broadcast, nn.broadcast),
+            length=sizes.layers,
+            unroll=1 if jax.default_backend() == "cpu" else sizes.layers,
+        )(sizes, self.dropout, self.dtype, name="layers")
+        noises = None if noise is None else noise + 1 + 2 * jnp.arange(sizes.layers, dtype="uint32")
+        states, _ = layers(states, noises, time[None] < pieces.lengths[:, None], places)
+
+        states = jnp.take_along_axis(states, pieces.firsts[..., None], axis=1)
+        return jnp.where((time[None] < words.lengths[:, None])[..., None], states, 0)
+
+
+class _Layer(nn.Module):
+    sizes: BertSizes
+    dropout: float
+    dtype: str
+
+    @nn.compact
+    def __call__(
+        self,
+        states: States,
+        noise: UInt32[Array, ""] | None,
+        mask: Bool[Array, "batch time"],
+        places: UInt32[Array, "batch time"],
+    ) -> tuple[States, None]:
+        sizes = self.sizes
+        mixed = self._dense(sizes.size, "mix")(self._attend(states, mask))
+        states = _norm(sizes, "mix_norm")(states + dropout(mixed, self.dropout, places, noise))
+
+        hidden = self._dense(sizes.hidden, "widen")(states)
+        # The exact GELU. `jax.nn.gelu` takes erfc for it, which is slower on the CPU.
+        hidden = 0.5 * hidden * (1 + jax.lax.erf(hidden * 0.5**0.5))
+        noise = None if noise is None else noise + 1
+        change = dropout(self._dense(sizes.size, "narrow")(hidden), self.dropout, places, noise)
+        return _norm(sizes, "narrow_norm")(states + change), None
+
+    def _attend(self, states: States, mask: Bool[Array, "batch time"]) -> States:
+        size, heads = self.sizes.size, self.sizes.heads
+        projected = self._dense(3 * size, "project")(states)
+        projected = projected.reshape(*mask.shape, 3, heads, size // heads)
+        queries, keys, values = projected.transpose(2, 0, 3, 1, 4)
+        scores = (queries @ keys.swapaxes(2, 3)).astype(jnp.float32) * (size // heads) ** -0.5
+        weights = jax.nn.softmax(jnp.where(mask[:, None, None], scores, -1e9))
+        return (weights.astype(self.dtype) @ values).swapaxes(1, 2).reshape(states.shape)
+
+    def _dense(self, features: int, name: str) -> nn.Dense:
+        return nn.Dense(features, dtype=self.dtype, kernel_init=nn.initializers.zeros, name=name)
+
+
+def _norm(sizes: BertSizes, name: str) -> nn.LayerNorm:
+    return nn.LayerNorm(sizes.epsilon, use_fast_variance=False, name=name)
