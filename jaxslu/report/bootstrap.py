@@ -23,7 +23,8 @@ def resampled_sums(
     The samples depend only on the groups, so two systems' sums on the same rows are paired.
     """
     if groups is not None:
-        _, numbers = np.unique(np.asarray(groups), return_inverse=True)
+        seen: dict[Hashable, int] = {}
+        numbers = [seen.setdefault(group, len(seen)) for group in groups]
         counts = np.stack([np.bincount(numbers, column) for column in counts.T], axis=1)
     rng, size = np.random.default_rng(0), len(counts)
     drawn = (np.bincount(rng.integers(size, size=size), None, size) for _ in range(SAMPLES))
