@@ -1,4 +1,4 @@
-"""Writes a copy of a data file with a recogniser's hypotheses. See docs/hypotheses.md.
+"""Copies utterances or documents, with a recogniser's hypotheses. See docs/hypotheses.md.
 
   jaxslu transcribe --input=train.jsonl --output=heard.jsonl                  # speaks the text
   jaxslu transcribe --input=train.jsonl --output=heard.jsonl --audio=wavs --recogniser=whisper
@@ -8,8 +8,9 @@ After an interruption, the same command goes on where it stopped.
 """
 
 import logging
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from absl import flags
 
@@ -19,7 +20,6 @@ from jaxslu.shards import Shard, parse_shard
 
 if TYPE_CHECKING:
     from jaxslu.asr.takes import Take
-    from jaxslu.data import Corpus
     from jaxslu.text import Normaliser
 
 logger = logging.getLogger("jaxslu.transcribe")
@@ -34,7 +34,9 @@ _READ_BY = {
 
 command = cli.Command(__doc__)
 FLAGS = command.flags
-flags.DEFINE_string("input", None, "Data in any readable format.", FLAGS, required=True)
+flags.DEFINE_string(
+    "input", None, "Utterances or documents, in any readable format.", FLAGS, required=True
+)
 flags.DEFINE_string("output", None, "The JSONL file to write.", FLAGS, required=True)
 flags.DEFINE_enum(
     "recogniser", _REAL[0], [*_REAL, "simulated"], "What makes the hypotheses.", FLAGS
@@ -56,10 +58,15 @@ flags.DEFINE_integer("variants", 1, "Simulated rows for each row.", 1, 1000, FLA
 flags.DEFINE_integer("seed", 0, "Of simulated errors.", flag_values=FLAGS)
 
 
+class _Data(NamedTuple):
+    rows: list[Any]  # Utterances or documents.
+    training: list[Any]  # What a simulator may learn from: test data must not reach training.
+    write: Callable[[Path, list["Take"]], None]
+
+
 def main(arguments: list[str]) -> None:
     cli.refuse_arguments(arguments)
     _refuse_unread_flags()
-    from jaxslu.data import Corpus, write_corpus
     from jaxslu.text import Normaliser, wer
 
     shard, normaliser = parse_shard(FLAGS.shard), Normaliser(FLAGS.language)
@@ -67,16 +74,16 @@ def main(arguments: list[str]) -> None:
     if output.suffix.lower() != ".jsonl" or output.is_dir():
         raise UserError(f"--output={output}: name a file that ends in .jsonl")
     journal = output.with_name(f".{output.name}.journal")
-    corpus = _read(FLAGS.input)
-    if any(row.asr for row in corpus.examples):
+    data = _read(FLAGS.input)
+    if any(row.asr for row in data.rows):
         logger.info("In %s, new hypotheses take the place of those in %s.", output, FLAGS.input)
     if FLAGS.recogniser == "simulated":
-        takes, kind = _simulate(corpus, shard, normaliser), "simulated hypotheses"
+        takes, kind = _simulate(data, shard, normaliser), "simulated hypotheses"
     else:
-        takes, kind = _recognise(corpus, shard, normaliser.language, journal), "hypotheses"
-    rows, splits = [take.row for take in takes], [corpus.splits[take.number] for take in takes]
-    write_corpus(output, Corpus(rows, splits, corpus.synonyms))
+        takes, kind = _recognise(data, shard, normaliser, journal), "hypotheses"
+    data.write(output, takes)
     journal.unlink(missing_ok=True)
+    rows = [take.row for take in takes]
     said = [normaliser.forms(row.text) for row in rows if row.asr]
     rate = wer(said, [normaliser.forms(row.asr[0]) for row in rows if row.asr])
     print(f"{output}: {len(rows):,} rows, {len(said):,} with {kind}, WER {rate:.1%}")
@@ -90,36 +97,62 @@ def _refuse_unread_flags() -> None:
         raise UserError("give --audio for your recordings or --voices to speak the text, not both")
 
 
-def _read(path: str) -> "Corpus":
+def _read(path: str) -> _Data:
+    from jaxslu.data.documents import holds_documents
+
+    return _read_documents(path) if holds_documents(path) else _read_utterances(path)
+
+
+def _read_documents(path: str) -> _Data:
+    from jaxslu.data.documents.files import document_files, read_documents, write_documents
+
+    documents = read_documents(path)
+    _protect(document_files(path))
+    return _Data(
+        documents, documents, lambda output, takes: write_documents(output, (t.row for t in takes))
+    )
+
+
+def _read_utterances(path: str) -> _Data:
+    from jaxslu.data import Corpus, write_corpus
     from jaxslu.data.public import Library
     from jaxslu.data.reading import files_of, log_notes, read_corpus
 
-    corpus, output = read_corpus(path), Path(FLAGS.output)
-    if output.exists() and any(output.samefile(file) for _, file in files_of(path, Library())):
-        raise UserError(f"--output={output} would overwrite the input; name another file")
+    def write(output: Path, takes: list["Take"]) -> None:
+        splits = [corpus.splits[take.number] for take in takes]
+        write_corpus(output, Corpus([take.row for take in takes], splits, corpus.synonyms))
+
+    corpus = read_corpus(path)
+    _protect([file for _, file in files_of(path, Library())])
     log_notes(corpus)
-    return corpus
+    return _Data(corpus.examples, corpus.by_split().get("train", corpus.examples), write)
 
 
-def _simulate(corpus: "Corpus", shard: Shard, normaliser: "Normaliser") -> list["Take"]:
+def _protect(inputs: list[Path]) -> None:
+    output = Path(FLAGS.output)
+    if output.exists() and any(map(output.samefile, inputs)):
+        raise UserError(f"--output={output} would overwrite the input; name another file")
+
+
+def _simulate(data: _Data, shard: Shard, normaliser: "Normaliser") -> list["Take"]:
     from jaxslu.asr import takes
     from jaxslu.asr.simulator import Simulator
 
-    teacher = _read(FLAGS.pairs) if FLAGS.pairs else corpus
-    if pairs := takes.real_pairs(takes.training_rows(teacher), normaliser):
+    teacher = _read(FLAGS.pairs) if FLAGS.pairs else data
+    if pairs := takes.real_pairs(teacher.training, normaliser):
         logger.info("Learning confusions from %d real hypotheses.", len(pairs))
     elif FLAGS.pairs:
         raise UserError(f"--pairs={FLAGS.pairs} has no real hypotheses; add them with `convert`")
-    sentences = [normaliser.forms(row.text) for row in takes.training_rows(corpus)]
+    sentences = takes.sentences(data.training, normaliser)
     simulator = Simulator(sentences, FLAGS.wer, pairs=pairs, language=normaliser.language)
-    part = shard.take(takes.takes_of(corpus.examples))
+    part = shard.take(takes.takes_of(data.rows))
     return list(takes.simulated(part, simulator, normaliser, FLAGS.variants, FLAGS.seed))
 
 
-def _recognise(corpus: "Corpus", shard: Shard, language: str, journal: Path) -> list["Take"]:
+def _recognise(data: _Data, shard: Shard, normaliser: "Normaliser", journal: Path) -> list["Take"]:
     from jaxslu.asr import recognisers, round_trip, takes, voices
 
-    whisper = FLAGS.recogniser == "whisper"
+    language, whisper = normaliser.language, FLAGS.recogniser == "whisper"
     if language != "en" and not (whisper and FLAGS.audio):
         raise UserError(
             f"flite and pocketsphinx know only English: for --language={FLAGS.language}, give"
@@ -130,12 +163,12 @@ def _recognise(corpus: "Corpus", shard: Shard, language: str, journal: Path) -> 
         if whisper
         else recognisers.Sphinx(FLAGS.nbest)
     )
-    whole = takes.takes_of(corpus.examples)
+    whole = takes.takes_of(data.rows)
     if FLAGS.audio:
         part = shard.take(takes.recorded(whole, Path(FLAGS.audio)))
     else:
         voices.require_voices(FLAGS.voices)
-        part = takes.spoken(shard.take(whole), FLAGS.voices)
+        part = takes.spoken(shard.take(whole), FLAGS.voices, normaliser)
     # One Whisper uses every core, and a copy of it for each could exhaust the memory.
     workers = FLAGS.workers or (1 if whisper else round_trip.usable_cores())
     return takes.heard(part, recogniser, journal, workers)

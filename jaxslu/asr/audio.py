@@ -1,6 +1,5 @@
 """Finds audio files, and reads them in the one form that recognisers take."""
 
-from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -13,13 +12,6 @@ Samples = NDArray[np.int16]  # One channel at SAMPLE_RATE.
 SAMPLE_RATE = 16_000
 LONGEST_SECONDS = 300
 SUFFIXES = (".wav", ".flac", ".ogg", ".opus", ".mp3", ".aif", ".aiff", ".sph")
-
-
-def require_extra(extra: str, *modules: str) -> None:
-    """Checks for `modules` and for those that read audio, without importing any."""
-    for module in (*modules, "soundfile", "scipy"):
-        if find_spec(module) is None:
-            raise UserError(f'{module} is not installed: run `pip install ".[{extra}]"`')
 
 
 def find_audio(folder: Path) -> dict[str, Path]:

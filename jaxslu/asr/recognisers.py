@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any, Protocol
 
-from jaxslu.asr.audio import SAMPLE_RATE, Samples, require_extra
-from jaxslu.errors import UserError
+from jaxslu.asr.audio import SAMPLE_RATE, Samples
+from jaxslu.errors import UserError, import_extra
 from jaxslu.text import Normaliser
 
 Hear = Callable[[Samples], list[str]]  # Distinct hypotheses, best first; `[""]` for silence.
@@ -31,7 +31,8 @@ class Sphinx:
     hurried: bool = False  # A narrow search: three times as fast, with about twice the errors.
 
     def __post_init__(self) -> None:
-        require_extra("speech", "pocketsphinx")
+        for module in ("pocketsphinx", "soundfile"):
+            import_extra(module, "speech")
 
     def load(self) -> Hear:
         from pocketsphinx import Decoder
@@ -63,7 +64,8 @@ class Whisper:
     language: str = "en"
 
     def __post_init__(self) -> None:
-        require_extra("whisper", "transformers", "torch")
+        for module in ("transformers", "torch", "soundfile"):
+            import_extra(module, "whisper")
 
     def load(self) -> Hear:
         import torch

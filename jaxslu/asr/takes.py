@@ -2,38 +2,65 @@
 
 import logging
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 from random import Random
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 from jaxslu.asr.audio import SUFFIXES, find_audio
 from jaxslu.asr.confusions import Pair
 from jaxslu.asr.recognisers import Recogniser
 from jaxslu.asr.round_trip import Recording, Speech, recognise
 from jaxslu.asr.simulator import Simulator
-from jaxslu.data import Corpus, Example
+from jaxslu.data import Example
 from jaxslu.data.corpus import some
+from jaxslu.data.documents import Document
+from jaxslu.data.recognisers import join_segments
 from jaxslu.errors import UserError
-from jaxslu.text import Normaliser
+from jaxslu.text import Normaliser, keep, read_marked
 
 logger = logging.getLogger(__name__)
 
+Row = TypeVar("Row", Example, Document)
 
-class Take(NamedTuple):
+_UTTERANCE_WORDS = 50  # About 20 s of speech, which any recogniser hears in one go.
+
+
+class Take(NamedTuple, Generic[Row]):
     number: int  # Of the row in its corpus.
-    row: Example
-    recording: Recording | None = None
+    row: Row
+    recordings: Sequence[Recording] = ()  # Its parts, in order.
 
 
-def takes_of(rows: Sequence[Example]) -> list[Take]:
+def takes_of(rows: Sequence[Row]) -> list[Take[Row]]:
     return [Take(number, row) for number, row in enumerate(rows)]
 
 
-def recorded(takes: Sequence[Take], folder: Path) -> list[Take]:
+def utterances(text: str, normaliser: Normaliser) -> list[str]:
+    """A long text in parts, each cut after its last sentence or, failing that, its last mark."""
+    if len(normaliser.forms(text)) <= _UTTERANCE_WORDS:
+        return [text]
+    _, words, marks, breaks = read_marked(text, normaliser)
+
+    def pause(after: int) -> tuple[bool, ...]:
+        return breaks[after], bool(keep(marks[after], "period")), bool(marks[after])
+
+    parts, first, start = [], 0, 0
+    while len(words) - first > _UTTERANCE_WORDS:
+        last = max(reversed(range(first, first + _UTTERANCE_WORDS)), key=pause)
+        first = last + 1
+        # A quote or a currency sign before the next word belongs to that word.
+        end = text.rfind(" ", words[last].end, words[first].start) + 1 or words[first].start
+        parts.append(text[start:end])
+        start = end
+    return [*parts, text[start:]]
+
+
+def recorded(takes: Sequence[Take[Row]], folder: Path) -> list[Take[Row]]:
     """Gives each take the audio file whose stem is its row's id, if there is one."""
-    files = find_audio(folder)
-    takes = [take._replace(recording=files.get(take.row.id or "")) for take in takes]
-    silent = [take.row.source for take in takes if take.recording is None]
+    files = {stem: [file] for stem, file in find_audio(folder).items()}
+    takes = [take._replace(recordings=files.get(take.row.id or "", ())) for take in takes]
+    silent = [take.row.source for take in takes if not take.recordings]
     if len(silent) == len(takes):
         raise UserError(
             f"no audio file in {folder} is named after a row's id: a row with the id u1 needs"
@@ -46,42 +73,53 @@ def recorded(takes: Sequence[Take], folder: Path) -> list[Take]:
     return takes
 
 
-def spoken(takes: Sequence[Take], voices: Sequence[str]) -> list[Take]:
+def spoken(
+    takes: Sequence[Take[Row]], voices: Sequence[str], normaliser: Normaliser
+) -> list[Take[Row]]:
     """A take for each row and voice."""
     return [
-        Take(number, copy, Speech(row.text, voice))
+        Take(number, copy, [Speech(part, voice) for part in utterances(row.text, normaliser)])
         for number, row, _ in takes
         for voice, copy in _copies(row, list(dict.fromkeys(voices)))
     ]
 
 
-def heard(takes: Sequence[Take], recogniser: Recogniser, journal: Path, workers: int) -> list[Take]:
+def heard(
+    takes: Sequence[Take[Row]], recogniser: Recogniser, journal: Path, workers: int
+) -> list[Take[Row]]:
     """Gives each take that has a recording its n-best list."""
-    recordings = [take.recording for take in takes if take.recording]
-    lists = map(tuple, recognise(recordings, recogniser, journal, workers))
-    return [
-        Take(number, row._replace(asr=next(lists), simulated=False) if recording else row)
-        for number, row, recording in takes
-    ]
+    recordings = [recording for take in takes for recording in take.recordings]
+    lists = iter(recognise(recordings, recogniser, journal, workers))
+    done = []
+    for number, row, parts in takes:
+        if parts:
+            asr = tuple(join_segments(list(islice(lists, len(parts)))))
+            row = row._replace(asr=asr, simulated=False)
+        done.append(Take(number, row))
+    return done
+
+
+def sentences(rows: Sequence[Row], normaliser: Normaliser) -> list[list[str]]:
+    """The words of each utterance, for a simulator."""
+    return [normaliser.forms(part) for row in rows for part in utterances(row.text, normaliser)]
 
 
 def simulated(
-    takes: Sequence[Take], simulator: Simulator, normaliser: Normaliser, variants: int, seed: int
-) -> Iterator[Take]:
+    takes: Sequence[Take[Row]],
+    simulator: Simulator,
+    normaliser: Normaliser,
+    variants: int,
+    seed: int,
+) -> Iterator[Take[Row]]:
     """Each row has a seed of its own, so that the shards of a corpus add up to the whole."""
     for number, row, _ in takes:
-        words, rng = normaliser.forms(row.text), Random(f"{seed}/{number}")
+        said, rng = sentences([row], normaliser), Random(f"{seed}/{number}")
         for _, copy in _copies(row, [str(variant) for variant in range(variants)]):
-            hypothesis = " ".join(simulator.corrupt(words, rng))
+            hypothesis = " ".join(word for words in said for word in simulator.corrupt(words, rng))
             yield Take(number, copy._replace(asr=(hypothesis,), simulated=True))
 
 
-def training_rows(corpus: Corpus) -> list[Example]:
-    """What a simulator may learn from: its errors must not carry test data into training."""
-    return corpus.by_split().get("train", corpus.examples)
-
-
-def real_pairs(rows: Sequence[Example], normaliser: Normaliser) -> list[Pair]:
+def real_pairs(rows: Sequence[Row], normaliser: Normaliser) -> list[Pair]:
     """The words of each transcript and of its best hypothesis, unless that was simulated."""
     return [
         (normaliser.forms(row.text), normaliser.forms(row.asr[0]))
@@ -90,7 +128,7 @@ def real_pairs(rows: Sequence[Example], normaliser: Normaliser) -> list[Pair]:
     ]
 
 
-def _copies(row: Example, names: Sequence[str]) -> Iterator[tuple[str, Example]]:
+def _copies(row: Row, names: Sequence[str]) -> Iterator[tuple[str, Row]]:
     """Ids stay unique. The group stays shared, as it is the row's own or else its text."""
     for name in names:
         yield name, row._replace(id=f"{row.id}-{name}") if row.id and len(names) > 1 else row

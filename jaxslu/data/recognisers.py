@@ -50,7 +50,7 @@ def read_recordings(path: str, known_ids: Container[str] = ()) -> list[Recording
 
 
 def _as_one(segments: list[Recording], file: Path) -> Recording:
-    asr = _join_segments([list(segment.asr) for segment in segments])
+    asr = join_segments([list(segment.asr) for segment in segments])
     return Recording(file.name, n_best(asr, str(file)), str(file))
 
 
@@ -60,7 +60,7 @@ def _read_file(file: Path, known_ids: Container[str]) -> Iterator[Recording]:
     if suffix in (".json", ".jsonl") or (head and json_rows.looks_like(head)):
         if not head:
             raise DataError(f"{name}: the file is empty; did the recogniser finish?")
-        rows = [(_as_row(value, source), source) for value, source in json_rows.values(lines, name)]
+        rows = [(as_row(value, source), source) for value, source in json_rows.values(lines, name)]
         if len(rows) == 1 and not rows[0][0].keys() & {"id", "file"}:
             rows[0][0]["file"] = file.name
     elif suffix == ".csv" or table.has_header(head, fields=1 if suffix == ".tsv" else 2):
@@ -79,14 +79,15 @@ def _read_file(file: Path, known_ids: Container[str]) -> Iterator[Recording]:
         yield Recording(key, asr or ("",), source)
 
 
-def _as_row(value: Any, source: str) -> dict[str, Any]:
+def as_row(value: Any, source: str) -> dict[str, Any]:
+    """A JSON object with native keys. What a recogniser heard is under "text" or "asr"."""
     row = with_native_keys(value, source)
     if "results" in value:
         with expecting("an Amazon Transcribe result", source):
             return {"asr": _amazon(value["results"])}
     if "text" not in row and "segments" in value:
         with expecting("a Whisper result", source):
-            row["asr"] = _join_segments([[segment["text"]] for segment in value["segments"]])
+            row["asr"] = join_segments([[segment["text"]] for segment in value["segments"]])
     return row
 
 
@@ -95,10 +96,10 @@ def _amazon(results: dict[str, Any]) -> list[str]:
         [alternative["transcript"] for alternative in segment["alternatives"]]
         for segment in results.get("segments", ())
     ]
-    return _join_segments(segments or [[part["transcript"]] for part in results["transcripts"]])
+    return join_segments(segments or [[part["transcript"]] for part in results["transcripts"]])
 
 
-def _join_segments(segments: list[list[str]]) -> list[str]:
+def join_segments(segments: list[list[str]]) -> list[str]:
     """The n-th hypothesis joins the n-th of each segment, or its best where it has fewer."""
     segments = [segment for segment in segments if segment]
     return [

@@ -1,13 +1,15 @@
 import json
 import shutil
+import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 from jaxslu import transcribe
-from jaxslu.asr import audio, recognisers, round_trip
+from jaxslu.asr import recognisers, round_trip, takes
 from jaxslu.data import group_of, read_corpus, read_examples
+from jaxslu.data.documents import read_documents
 from jaxslu.text import Normaliser
 
 ROWS = [
@@ -135,6 +137,25 @@ def test_simulation_learns_from_training_pairs_only(split, learns):
     assert any("zzyzx" in row.asr[0] for row in rows) == learns
 
 
+def test_a_long_document_is_spoken_in_parts_and_keeps_its_labels(echo):
+    first, second = "Ann " + "talks " * 30 + "on. ", '"Then," ' + "she rests " * 15 + "a bit."
+    entities = [{"type": "PER", "mentions": [{"start": 0, "end": 3}]}]
+    write("in.jsonl", [{"text": first + second, "entities": entities}])
+    transcribe.command.run(
+        transcribe.main, ["--input=in.jsonl", "--output=o.jsonl", "--voices=slt"]
+    )
+    (document,) = read_documents("o.jsonl")
+    assert document[:3] == read_documents("in.jsonl")[0][:3]
+    assert document.asr == (f"slt {first.strip()} slt {second}", "second best second best")
+
+
+@pytest.mark.parametrize("text", ["la " * 120, "it's $1,250, " * 30, "一二三" * 40])
+def test_parts_are_short_and_lose_no_word(text):
+    parts = [Normaliser().forms(part) for part in takes.utterances(text, Normaliser())]
+    assert max(map(len, parts)) <= 50
+    assert [word for part in parts for word in part] == Normaliser().forms(text)
+
+
 def test_simulation_learns_from_another_file():
     write("pairs.jsonl", [{"text": "play jazz", "asr": ["play qqq"]}] * 20)
     rows = run("--recogniser=simulated", "--pairs=pairs.jsonl", "--variants=50")
@@ -164,8 +185,9 @@ def test_a_mistake_gets_its_remedy_before_any_work(echo, capsys, flags, message)
 
 @pytest.mark.parametrize(("name", "extra"), [("pocketsphinx", "speech"), ("whisper", "whisper")])
 def test_a_missing_extra_names_its_install_command(monkeypatch, capsys, name, extra):
-    monkeypatch.setattr(audio, "find_spec", lambda module: None)
-    assert f'pip install ".[{extra}]"' in refusal(capsys, f"--recogniser={name}")
+    for module in ("pocketsphinx", "transformers"):
+        monkeypatch.setitem(sys.modules, module, None)
+    assert f'pip install "jaxslu[{extra}]"' in refusal(capsys, f"--recogniser={name}")
 
 
 def test_missing_flite_names_its_install_command(echo, monkeypatch, capsys):
