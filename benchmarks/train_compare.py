@@ -36,12 +36,12 @@ def seconds(step, batches):
     return time.perf_counter() - began
 
 
-def check_agreement(task, params, batch, peer):
+def check_agreement(task, params, batch, size, peer):
     distinct = batch.words.distinct._replace(vectors=params["table"][batch.words.distinct.ids])
     filled = batch._replace(words=batch.words._replace(distinct=distinct))
     ours = float(quick_jit(task.objective)(params["network"], filled, None)[0])
     with torch.no_grad():
-        theirs = float(peer.eval()(to_torch(batch, DEVICE, trim=True)))
+        theirs = float(peer.eval()(to_torch(batch, size, DEVICE, trim=True)))
     if abs(ours - theirs) > (1e-4 if DEVICE == "cpu" else 2e-2) * ours:
         raise SystemExit(f"the losses differ: jaxslu {ours}, PyTorch {theirs}")
 
@@ -49,22 +49,23 @@ def check_agreement(task, params, batch, peer):
 def time_peer(task, config, steps):
     """The seconds of an epoch in the peer's fastest form, and that form's name."""
     params, batches = task.initial_params(), list(map(task.epoch(0), range(steps)))
+    size = config.train.batch_size
     loss = "full" if config.loss.recipe == "baseline" else "partial"
 
     def peer(loss, packed):
         return Tagger(task.spec, params, config, loss, packed).to(DEVICE)
 
-    check_agreement(task, params, batches[0], peer(loss, packed=True))
-    trimmed = [to_torch(batch, DEVICE, trim=True) for batch in batches]
+    check_agreement(task, params, batches[0], size, peer(loss, packed=True))
+    trimmed = [to_torch(batch, size, DEVICE, trim=True) for batch in batches]
     forms = {
         "packed": (eager_step(peer(loss, packed=True)), trimmed),
         "padded": (eager_step(peer(loss, packed=False)), trimmed),
     }
     if DEVICE == "cuda":
-        fixed = [to_torch(batch, DEVICE, trim=False) for batch in batches]
+        fixed = [to_torch(batch, size, DEVICE, trim=False) for batch in batches]
         forms["fp16, CUDA graphs"] = (graphed_step(peer("two-pass", packed=False)), fixed)
     # A GPU is quick, and must meet every shape before it is timed.
-    trial = len(batches) if DEVICE == "cuda" else max(256 // config.train.batch_size, 1)
+    trial = len(batches) if DEVICE == "cuda" else max(256 // size, 1)
     trials = {
         name: min(seconds(step, own[:trial]) for _ in range(2))
         for name, (step, own) in forms.items()

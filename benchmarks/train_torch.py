@@ -68,7 +68,7 @@ class Tagger(nn.Module):
         return (free - masked).sum()
 
 
-def to_torch(batch, device, trim):
+def to_torch(batch, size, device, trim):
     """Longest row first. With `trim`, without the padding that only fixed shapes need."""
     (index, lengths, distinct, _), targets = batch
     rows = np.argsort(-lengths, kind="stable")
@@ -85,7 +85,8 @@ def to_torch(batch, device, trim):
     }
     arrays = {name: array.astype(np.int64) for name, array in arrays.items()}
     arrays["mask"] = np.arange(width)[:, None] < np.maximum(lengths[rows], 1)
-    arrays |= {"weights": targets.intent_weights[rows], "size": np.float32(len(lengths))}
+    weights = targets.intent_weights[rows] * np.float32(size / len(lengths))
+    arrays |= {"weights": weights, "size": np.float32(size)}
     return {name: torch.tensor(array, device=device).contiguous() for name, array in arrays.items()}
 
 

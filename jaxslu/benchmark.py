@@ -5,7 +5,6 @@ python -m jaxslu.benchmark crf --json --plot=crf.png --profile=traces
 python -m jaxslu.benchmark train --config=alexa_music --config.train.batch_size=256
 """
 
-import importlib.util
 import json
 import logging
 from collections.abc import Callable
@@ -14,7 +13,7 @@ from pathlib import Path
 from absl import flags
 
 from jaxslu import cli
-from jaxslu.errors import UserError
+from jaxslu.errors import UserError, import_extra
 
 command = cli.Command(__doc__)
 FLAGS = command.flags
@@ -89,8 +88,7 @@ def _check_plot(path: Path) -> None:
         raise UserError(f"--plot={path}: the name must end in .png, .svg or .pdf")
     if not path.parent.is_dir():
         raise UserError(f"--plot={path}: there is no folder {path.parent}; make it first")
-    if not importlib.util.find_spec("matplotlib"):
-        raise UserError("--plot needs matplotlib; in the clone, run: pip install '.[plot]'")
+    import_extra("matplotlib", "plot")
 
 
 BENCHMARKS: dict[str, Callable[[list[str]], None]] = {"crf": _crf, "train": _train}

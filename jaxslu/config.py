@@ -37,6 +37,7 @@ def defaults() -> ConfigDict:
 
     config.asr = asr = ConfigDict()
     asr.choice = "draw"  # From each n-best list: first, best, worst, or a fresh draw each epoch.
+    asr.test_choice = "first"  # For dev and test rows: first, or the oracle's best or worst.
     asr.source = "auto"  # auto: simulate if no row has hypotheses; mixed: for each such row;
     # simulated: for every training and dev row, whatever it has.
     asr.wer = 0.25  # Of simulated errors.
@@ -64,6 +65,7 @@ def defaults() -> ConfigDict:
     loss.kl = placeholder(float)  # ε3: KL(p(intent | hypothesis) ‖ p(intent | transcript)).
     loss.slot_asr = placeholder(float)  # The marginalised CRF loss on the hypothesis.
     loss.pseudo_labels = "eem"  # eem: only slots that survive whole. tem: each surviving word.
+    # plain: as eem, but an unknown label is read as O.
     loss.intent_scale = 3.0  # The whole intent loss against the slot loss.
 
     config.train = train = ConfigDict()
@@ -78,6 +80,11 @@ def defaults() -> ConfigDict:
     train.init_from = placeholder(str)  # A model folder to continue from.
     train.checkpoint_steps = 1000  # Save this often within an epoch, as well as after each.
     train.profile = False  # Trace a few steps into WORKDIR/profile.
+
+    config.sweep = sweep = ConfigDict()  # Only `jaxslu sweep` reads these lists.
+    sweep.cells = ()  # Each is "KEY=VALUE KEY=VALUE ...".
+    sweep.grid = ()  # Each is "KEY=A,B,...", and is crossed with the cells and the others.
+    sweep.tests = ()  # Each is "data.test=PATH" or "asr.test_choice=...": score on that as well.
 
     config.punctuation = _punctuation_defaults.section()
     config.extraction = _extraction_defaults.section()

@@ -1,6 +1,7 @@
 """Trains a grid of config values times seeds, and prints each cell's mean and spread.
 
   jaxslu sweep --config=atis --grid=loss.recipe=baseline,robust --seeds=0,1,2
+  jaxslu sweep --config=table1
 
 The same command again resumes. Any --config.KEY=VALUE applies to every member.
 """
@@ -43,11 +44,11 @@ def main(overrides: list[str]) -> None:
     name, shard = cli.required(CONFIG), parse_shard(SHARD.value)
     config = load_config(name, overrides)
 
-    from jaxslu.experiments import sweep, workdir
+    from jaxslu.experiments import sweep, sweep_members, workdir
     from jaxslu.report import render_table
 
     folder = workdir.choose(WORKDIR.value, f"{name}-sweep", config)
-    members = sweep.members(config, GRID.value, SEEDS.value, folder)
+    members = sweep_members.members(config, GRID.value, SEEDS.value, folder)
     sweep.train_members(shard.take(members), TOGETHER.value)
     cells = sweep.summarise(members)
     print(json.dumps(cells, indent=2) if JSON.value else render_table(sweep.as_table(cells)))

@@ -1,6 +1,7 @@
 """Bytes to numbered lines and JSON values, within the stated limits; and atomic writing."""
 
 import contextlib
+import errno
 import functools
 import hashlib
 import io
@@ -138,5 +139,9 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
                 partial.chmod(target.stat().st_mode)
             yield stream
         partial.replace(target)
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):  # These name no file.
+            error.filename = str(target)
+        raise
     finally:
         partial.unlink(missing_ok=True)

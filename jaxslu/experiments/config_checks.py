@@ -11,10 +11,12 @@ from jaxslu.errors import UserError
 CHOICES = {
     "task": tuple(registry.TASKS),
     "asr.choice": ("draw", "first", "best", "worst"),
+    "asr.test_choice": ("first", "best", "worst"),
     "asr.source": ("auto", "mixed", "simulated"),
     "model.heads": ("auto", "joint", "intent", "slots"),
     "loss.recipe": tuple(RECIPES),
-    "loss.pseudo_labels": ("eem", "tem"),
+    "loss.pseudo_labels": ("eem", "tem", "plain"),
+    "punctuation.method": ("neural", "trigram"),
     "train.precision": ("auto", "float32", "bfloat16"),
 }
 SHARES = (
@@ -24,6 +26,7 @@ SHARES = (
     "model.input_dropout",
     "model.dropout",
     "train.warmup",
+    "punctuation.heard_share",
 )
 POSITIVE = (
     "asr.variants",
@@ -36,6 +39,9 @@ POSITIVE = (
     "train.batch_size",
     "train.clip_norm",
     "train.checkpoint_steps",
+    "punctuation.window",
+    "punctuation.epoch_words",
+    "punctuation.dev_words",
 )
 
 

@@ -54,6 +54,8 @@ def flatten(config: ConfigDict, prefix: str = "") -> Iterator[tuple[str, Any]]:
 def _parse(kind: type, text: str) -> Any:
     if kind is bool:
         return {"true": True, "1": True, "false": False, "0": False}[text.lower()]
+    if kind is tuple:
+        return tuple(filter(None, text.split(";")))
     if kind is int and float(text).is_integer() and not text.isdigit():
         return int(float(text))  # As in 1e5.
     return kind(text)

@@ -17,7 +17,7 @@ from jaxslu.data import files
 from jaxslu.encoders.hub import find_files
 from jaxslu.errors import UserError
 from jaxslu.experiments.config_file import flatten
-from jaxslu.store import folder_digest, write_whole
+from jaxslu.store import folder_digest, is_remote, write_whole
 from jaxslu.training.mesh import anyone, is_writer
 
 RECORD, LOCK = "run.json", ".lock"
@@ -30,7 +30,7 @@ def identity(config: ConfigDict) -> dict[str, Any]:
     keys = {
         key: value
         for key, value in flatten(config)
-        if key not in INCIDENTAL and not key.startswith("data.")
+        if key not in INCIDENTAL and not key.startswith(("data.", "sweep."))
     }
     keys["data"] = data.fingerprint(config.data, config.task)
     if is_pretrained(config) and (folder := Path(config.model.encoder).expanduser()).is_dir():
@@ -47,10 +47,6 @@ def choose(given: str | None, config_name: str, config: ConfigDict) -> epath.Pat
     stem = Path(config_name).name.replace(".py", "").replace(":", "-")
     folder = epath.Path(given or f"runs/{stem}-{digest(identity(config))[:8]}")
     return folder if is_remote(folder) else folder.expanduser().resolve()
-
-
-def is_remote(folder: epath.Path) -> bool:
-    return "://" in str(folder)
 
 
 @contextlib.contextmanager

@@ -36,8 +36,12 @@ class Prepared(NamedTuple):
 def prepare(config: ConfigDict) -> Prepared:
     """The seed plays no part, so that all the runs of a sweep share one preparation."""
     may_simulate = uses_hypotheses(config) or config.compare_baseline
-    key = [data.fingerprint(config.data), config.asr.to_dict(), config.loss.pseudo_labels]
+    key = [data.fingerprint(config.data), config.asr.to_dict(), _rule(config)]
     return _open(cached([*key, may_simulate], functools.partial(_write, config, may_simulate)))
+
+
+def _rule(config: ConfigDict) -> str:
+    return "tem" if config.loss.pseudo_labels == "tem" else "eem"
 
 
 @functools.lru_cache(maxsize=1)
@@ -65,10 +69,12 @@ def _write(config: ConfigDict, may_simulate: bool, folder: Path) -> None:
             heard = [corrupt(words) for _ in range(asr.variants)]
         return nbest.choose(words, heard, asr.choice, asr.variants)
 
-    encode(train, normaliser, hypotheses, config.loss.pseudo_labels).save(folder)
+    encode(train, normaliser, hypotheses, _rule(config)).save(folder)
     held: dict[str, object] = {"synonyms": synonyms}
     held["simulated"] = sum(row.simulated for row in train) + lacking * simulate
     for name, rows in {"dev": dev, "test": test}.items():
+        if asr.test_choice != "first":
+            rows = [_with_one_hypothesis(row, normaliser, asr.test_choice) for row in rows]
         for row in rows:
             for text in (row.text, *row.asr[:1]):
                 require_short(normaliser.forms(text), row.source)
@@ -76,6 +82,12 @@ def _write(config: ConfigDict, may_simulate: bool, folder: Path) -> None:
             rows = [corrupt.example(row) for row in rows]
         held[name] = [(data.to_record(row), row.source) for row in rows]
     (folder / "held.json").write_text(json.dumps(held))
+
+
+def _with_one_hypothesis(row: Example, normaliser: Normaliser, choice: str) -> Example:
+    heard = [normaliser.forms(text) for text in row.asr]
+    chosen = nbest.choose(normaliser.forms(row.text), heard, choice, 1)
+    return row._replace(asr=tuple(row.asr[heard.index(words)] for words in chosen))
 
 
 class _Corrupter:

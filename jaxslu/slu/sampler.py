@@ -44,6 +44,7 @@ class Sampler:
     ) -> None:
         self.arrays = arrays = corpus.arrays
         self.seed, self.batch_size = config.seed, config.train.batch_size
+        self.epochs = config.train.epochs
         self.rows = len(arrays.intents)
         # A row without hypotheses counts as heard right, or its intent would seem rarer than it is.
         self.equal = np.where(arrays.heard > 0, arrays.equal, 1)
@@ -60,6 +61,7 @@ class Sampler:
         )
         self.intent_ids = _renumber(corpus.intents, spec.intents)
         self.tag_ids = _renumber(bio_tags(corpus.slot_types), bio_tags(spec.slot_types))
+        self.unknown_is_outside = config.loss.pseudo_labels == "plain"
 
         self.loss = loss = loss_weights(config)
         for name in ("intent_transcript", "intent_asr", "kl"):
@@ -69,7 +71,7 @@ class Sampler:
         self.paired = loss["kl"] > 0  # The KL term needs each hypothesis beside its transcript.
         if self.paired and self.batch_size % 2:
             raise UserError("the KL term trains on pairs, so train.batch_size must be even")
-        self._choose_shapes(config.train.epochs)
+        self._choose_shapes()
         shown = self._items(np.random.default_rng(0)).size
         self.steps_per_epoch = math.ceil(shown / self.batch_size)
 
@@ -79,13 +81,20 @@ class Sampler:
         plan = self._plan(number, items, rng)
 
         def batch(step: int) -> Batch:
-            sequences = np.full(self.batch_size, NOTHING)
-            chosen = items[plan.items[step]].ravel()
+            chosen, width = items[plan.items[step]].ravel(), int(plan.widths[step])
+            sequences = np.full(self._rows_for(len(chosen), width), NOTHING)
             sequences[: len(chosen)] = chosen
             dice = np.random.default_rng([self.seed, number, step + 1])
-            return self._batch(sequences, int(plan.widths[step]), dice)
+            return self._batch(sequences, width, dice)
 
         return batch
+
+    def _rows_for(self, sequences: int, width: int) -> int:
+        """The short batch is also the widest, so its empty rows may be worth a shape of its own."""
+        unit = 2 * jax.device_count()
+        rows = unit * math.ceil(sequences / unit)
+        saved = (self.batch_size - rows) * width * self.epochs
+        return rows if saved > _compile_cost() else self.batch_size
 
     def _draw(self, rng: np.random.Generator) -> Int[np.ndarray, "rows 2"]:
         """Each row's transcript and hypothesis, as sequence numbers."""
@@ -110,15 +119,14 @@ class Sampler:
         lengths, size = self.needed[items].max(axis=1), self.batch_size // items.shape[1]
         return plan_epoch(lengths, self.widths, size, epoch, rng)
 
-    def _choose_shapes(self, epochs: int) -> None:
+    def _choose_shapes(self) -> None:
         """From all the data, whatever the seed and recipe, so that runs share compiled steps."""
         items = self._draw(np.random.default_rng(0)).reshape(-1, 1)
         items = items[self.lengths[items[:, 0]] > 0]
         if not len(items):
             raise UserError("no training row has any words")
         lengths = np.append(self.needed[items[:, 0]], self.needed.max())
-        compile_cost = 12_000 if jax.default_backend() == "cpu" else 2_000_000
-        self.widths = choose_widths(lengths, epochs, self.batch_size, compile_cost)
+        self.widths = choose_widths(lengths, self.epochs, self.batch_size, _compile_cost())
 
         if len(items) > (enough := 10 * SAMPLED_BATCHES * self.batch_size):
             items = np.random.default_rng(0).choice(items, enough)
@@ -152,16 +160,27 @@ class Sampler:
 
         def weights(transcript: Any, hypothesis: float) -> Float[np.ndarray, " batch"]:
             weight = np.where(is_hypothesis, hypothesis * differing, transcript)
-            return (weight * (self.lengths[sequences] > 0)).astype(np.float32)
+            # The loss is a mean over rows, and a row of a short batch must count for no more.
+            weight = weight * (self.lengths[sequences] > 0) * (len(sequences) / self.batch_size)
+            return weight.astype(np.float32)
 
+        tags = self.tag_ids[self._rows("tags", sequences, width)]
+        if self.unknown_is_outside:  # But a row without slot labels says nothing about slots.
+            labelled = arrays.tags.take(arrays.offsets[rows], mode="clip") != UNKNOWN_TAG
+            tags[(tags == UNKNOWN_TAG) & labelled[:, None]] = 0
         on_transcript = loss["intent_transcript"] + loss["intent_asr"] * equal
         return Targets(
             intents=np.maximum(intents, 0),
-            tags=self.tag_ids[self._rows("tags", sequences, width)],
+            tags=tags,
             intent_weights=weights(on_transcript, loss["intent_asr"]) * (intents >= 0),
             slot_weights=weights(loss["slot_transcript"], loss["slot_asr"]),
             kl_weights=weights(0, loss["kl"]),
         )
+
+
+def _compile_cost() -> int:
+    """How many words could be trained while one shape compiles."""
+    return 12_000 if jax.default_backend() == "cpu" else 2_000_000
 
 
 def _renumber(ours: list[str], models: list[str]) -> Int[np.ndarray, " labels+1"]:

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +10,7 @@ from etils import epath
 from flax import traverse_util
 
 from jaxslu import __version__
+from jaxslu.data.files import replacing
 from jaxslu.errors import UserError
 
 FORMAT = 1
@@ -59,12 +59,15 @@ def folder_digest(folder: epath.PathLike) -> str:
 
 def write_whole(path: epath.Path, content: bytes) -> None:
     """Leaves the old file or the new one, whenever the process is killed or the disk fills."""
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
-    try:
-        draft.write_bytes(content)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    if is_remote(path):  # An object appears only once it is whole.
+        path.write_bytes(content)
+    else:
+        with replacing(path) as stream:
+            stream.write(content)
+
+
+def is_remote(path: epath.Path) -> bool:
+    return "://" in str(path)
 
 
 def _require_model(folder: epath.PathLike) -> epath.Path:

@@ -5,6 +5,7 @@ import jax
 import numpy as np
 import pytest
 
+from jaxslu.experiments.sweep_members import members
 from jaxslu.store import load_folder
 
 
@@ -41,6 +42,9 @@ def test_shards_resume_and_members_trained_together_equal_single_runs(
         ("--grid=seed=1,2", "seeds go in --seeds"),
         ("--grid=train.epoch=1", "did you mean train.epochs"),
         ("--grid=loss.recipe=robust,x", "must be one of"),
+        ("--config.sweep.cells=robust", "write KEY=VALUE"),
+        ("--config.sweep.cells=seed=3", "so does the grid or --seeds"),
+        ("--config.sweep.tests=model.units=3", "may set only"),
         ("--shard=2/2", "I from 0"),
     ],
 )
@@ -48,3 +52,31 @@ def test_a_bad_grid_trains_nothing(toy, tmp_path, jaxslu_command, flag, message)
     flags = [f"--config={toy}/config.py", f"--workdir={tmp_path}/sweep", flag]
     assert message in jaxslu_command("sweep", *flags, fails=True)
     assert not (tmp_path / "sweep").exists()
+
+
+def test_cells_cross_with_the_grid_and_a_flag_replaces_its_axis(toy_config, tmp_path):
+    cells = "sweep.cells=loss.recipe=baseline;asr.choice=best loss.kl=2"
+    config = toy_config(cells, "sweep.grid=model.heads=intent,slots;model.units=4,5")
+    found = members(config, ["model.units=6"], ["0", "1"], tmp_path)
+    assert len(found) == 2 * 2 * 2
+    last = found[-1].experiment
+    assert last.folder.name == "asr.choice=best,loss.kl=2,model.heads=slots,model.units=6,seed=1"
+    assert (last.config.loss.kl, last.config.loss.recipe, last.config.seed) == (2, "robust", 1)
+
+
+def test_finished_members_are_scored_on_other_rows(toy, tmp_path, jaxslu_command):
+    tests = f"data.test={toy}/dev.jsonl;asr.test_choice=best;asr.test_choice=worst"
+    flags = [
+        f"--config={toy}/config.py",
+        "--config.train.epochs=1",
+        f"--config.sweep.tests={tests}",
+    ]
+    (cell,) = json.loads(
+        jaxslu_command("sweep", *flags, "--seeds=0", f"--workdir={tmp_path}", "--json")
+    )
+    means = {name: score["mean"] for name, score in cell["scores"].items()}
+    best, worst = (means[f"[asr.test_choice={end}].asr.wer"] for end in ("best", "worst"))
+    assert best < means["asr.wer"] < worst
+    flags = [f"--data={toy}/dev.jsonl", f"--model={tmp_path}/seed=0/model", "--json"]
+    wanted = json.loads(jaxslu_command("evaluate", *flags))["asr"]["slot_f1"]
+    assert means[f"[data.test={toy}/dev.jsonl].asr.slot_f1"] == wanted

@@ -139,3 +139,17 @@ def test_the_intent_loss_is_the_papers_formula():
     targets = Targets(np.array([2, 2]), None, np.array([0.5, 2]), None, np.array([0, 40.0]))
     wanted = -0.5 * said[2] - 2 * heard[2] + 40 * np.exp(heard) @ (heard - said)
     assert 2 * sum(intent_losses(logits, targets, True).values()) == pytest.approx(wanted, 1e-5)
+
+
+def test_the_plain_rule_reads_unknown_labels_as_outside_but_invents_none(task):
+    rows = [*ROWS, {"text": "no slots", "intent": "a", "slots": None, "asr": ["no lots"]}]
+    marginal, plain = (seen(task(f"loss.pseudo_labels={r}", rows=rows)) for r in ("eem", "plain"))
+    assert (plain["lay hard rock"][0], plain["more fork"][0]) == ("O B-g I-g", "O O")
+    assert plain["no lots"] == marginal["no lots"]
+
+
+def test_a_short_batch_drops_its_empty_rows_and_keeps_its_share_of_the_loss(task):
+    keys = ["train.batch_size=64", "loss.recipe=baseline"]
+    padded, short = (task(*keys, f"train.epochs={n}").epoch(0)(0).targets for n in (1, 1000))
+    assert (len(padded.intents), len(short.intents)) == (64, 4)
+    assert short.slot_weights.mean() == pytest.approx(padded.slot_weights.mean())

@@ -1,0 +1,79 @@
+"""Spells a sweep out: cells times a grid times seeds, each an ordinary run in its own folder."""
+
+import copy
+import itertools
+import shlex
+import urllib.parse
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from etils import epath
+from ml_collections import ConfigDict
+
+from jaxslu.errors import UserError
+from jaxslu.experiments.config_checks import check
+from jaxslu.experiments.config_file import set_key
+from jaxslu.experiments.experiment import Experiment
+
+MOST_MEMBERS = 10_000
+TEST_KEYS = ("data.test", "asr.test_choice")  # They leave a trained model's words and labels be.
+
+Settings = dict[str, str]  # Config keys and their values, as they were typed.
+
+
+class Member(NamedTuple):
+    cell: Settings
+    experiment: Experiment
+    tests: dict[str, ConfigDict]  # Its config with other test rows, by entry of `sweep.tests`.
+
+
+def members(
+    base: ConfigDict, grid: Sequence[str], seeds: Sequence[str], folder: epath.Path
+) -> list[Member]:
+    """Each entry of `grid` is KEY=VALUE,VALUE,... It replaces the config's own for that key."""
+    axes = _axes(base.sweep.grid) | _axes(grid)
+    cells = list(map(_settings, base.sweep.cells)) or [{}]
+    if twice := {key for cell in cells for key in cell} & {*axes, "seed"}:
+        raise UserError(f"sweep.cells sets {min(twice)}, and so does the grid or --seeds")
+    tests = {entry: _settings(entry) for entry in base.sweep.tests}
+    if any(key not in TEST_KEYS for test in tests.values() for key in test):
+        raise UserError(f"sweep.tests may set only {' and '.join(TEST_KEYS)}")
+    product = itertools.product(cells, *axes.values(), dict.fromkeys(seeds))
+    points = list(itertools.islice(product, MOST_MEMBERS + 1))
+    if not 0 < len(points) <= MOST_MEMBERS:
+        raise UserError(f"a sweep must have from 1 to {MOST_MEMBERS:,} members")
+
+    found = {}
+    for fixed, *values, seed in points:
+        cell = fixed | dict(zip(axes, values, strict=True))
+        settings = cell | {"seed": seed}
+        config = _changed(base, settings)
+        name = ",".join(f"{k}={urllib.parse.quote(text, safe='')}" for k, text in settings.items())
+        others = {entry: _changed(config, test) for entry, test in tests.items()}
+        found[name] = Member(cell, Experiment.at(config, folder / name), others)
+    return list(found.values())
+
+
+def _axes(grid: Sequence[str]) -> dict[str, list[str]]:
+    axes: dict[str, list[str]] = {}
+    for entry in grid:
+        key, equals, values = entry.partition("=")
+        if not equals or key in (*axes, "seed"):
+            raise UserError(f"--grid={entry}: write KEY=A,B once for each key; seeds go in --seeds")
+        axes[key] = list(dict.fromkeys(values.split(",")))
+    return axes
+
+
+def _settings(entry: str) -> Settings:
+    try:
+        return dict(word.split("=", 1) for word in shlex.split(entry))
+    except ValueError:
+        raise UserError(f"{entry!r} in the sweep: write KEY=VALUE KEY=VALUE ...") from None
+
+
+def _changed(base: ConfigDict, settings: Settings) -> ConfigDict:
+    config = copy.deepcopy(base)
+    for key, text in settings.items():
+        set_key(config, key, text)
+    check(config)
+    return config
