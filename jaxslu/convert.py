@@ -2,14 +2,19 @@
 
 python -m jaxslu.convert --input=data/nlu.yml --output=train.jsonl
 python -m jaxslu.convert --input=train.csv --asr=whisper/ --output=train.jsonl
+python -m jaxslu.convert --input=docred/dev.json --output=documents.jsonl
 """
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from absl import flags
 
 from jaxslu import cli
 from jaxslu.errors import UserError
+
+if TYPE_CHECKING:
+    from jaxslu.text import Normaliser
 
 command = cli.Command(__doc__)
 FLAGS = command.flags
@@ -35,6 +40,12 @@ flags.DEFINE_string(
     "For rows without ids: a CSV or TSV table with the columns transcript and file.",
     flag_values=FLAGS,
 )
+flags.DEFINE_bool(
+    "spoken",
+    False,
+    "For documents: one case and numerals spelled out, punctuation kept.",
+    flag_values=FLAGS,
+)
 flags.DEFINE_string("language", "en", "The language of the text.", flag_values=FLAGS)
 flags.DEFINE_bool(
     "download", False, "Fetch a built-in set's missing files into $JAXSLU_DATA.", flag_values=FLAGS
@@ -48,11 +59,19 @@ def main(arguments: list[str]) -> None:
     if FLAGS.recordings and not FLAGS.asr:
         raise UserError("--recordings pairs rows with the files of --asr, which is missing")
 
-    from jaxslu.data import attach, reading, summary, write_corpus
-    from jaxslu.data.public import Library
+    from jaxslu.data.documents import holds_documents
     from jaxslu.text import Normaliser
 
-    normaliser = Normaliser(language=FLAGS.language)
+    convert = _convert_documents if holds_documents(FLAGS.input) else _convert_utterances
+    print(convert(Normaliser(language=FLAGS.language)))
+
+
+def _convert_utterances(normaliser: "Normaliser") -> str:
+    from jaxslu.data import attach, reading, summary, write_corpus
+    from jaxslu.data.public import Library
+
+    if FLAGS.spoken:
+        raise UserError(f"--spoken is for documents, and {FLAGS.input} holds none; leave it out")
     library = Library(download=FLAGS.download, language=FLAGS.language)
     if FLAGS.output:
         _check_output(Path(FLAGS.output), [f for _, f in reading.files_of(FLAGS.input, library)])
@@ -62,7 +81,25 @@ def main(arguments: list[str]) -> None:
         report = summary.describe(corpus, outcome or None, normaliser)
         if FLAGS.output:
             write_corpus(FLAGS.output, corpus)
-    print(report)
+    return report
+
+
+def _convert_documents(normaliser: "Normaliser") -> str:
+    from jaxslu.data import summary
+    from jaxslu.data.documents import files, joining, spoken
+
+    if FLAGS.output:
+        _check_output(Path(FLAGS.output), files.document_files(FLAGS.input))
+    documents, outcome = files.read_documents(FLAGS.input), None
+    if FLAGS.asr:
+        documents, outcome = joining.with_hypotheses(
+            documents, FLAGS.asr, FLAGS.recordings, normaliser
+        )
+    if FLAGS.spoken:
+        documents = [spoken(document, normaliser) for document in documents]
+    if FLAGS.output:
+        files.write_documents(FLAGS.output, documents)
+    return summary.describe_documents(documents, outcome, normaliser)
 
 
 def _check_output(output: Path, inputs: list[Path]) -> None:

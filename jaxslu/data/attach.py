@@ -9,6 +9,8 @@ from jaxslu.data.example import Example
 from jaxslu.data.files import read_lines
 from jaxslu.data.formats import table
 from jaxslu.data.recognisers import Recording, read_recordings, recording_key
+from jaxslu.data.records import CheckLength
+from jaxslu.data.slots import check_length
 from jaxslu.errors import DataError
 from jaxslu.text import Normaliser, word_errors
 
@@ -21,7 +23,13 @@ class Outcome(NamedTuple):
     unused: list[Recording]  # Recordings without a row.
 
 
-def attach(corpus: Corpus, asr: str, table_path: str | None, normaliser: Normaliser) -> Outcome:
+def attach(
+    corpus: Corpus,
+    asr: str,
+    table_path: str | None,
+    normaliser: Normaliser,
+    check: CheckLength = check_length,
+) -> Outcome:
     """Gives the rows of `corpus` the hypotheses at `asr`: one row for each recording."""
     examples = corpus.examples
     keys: list[str | None]
@@ -34,7 +42,7 @@ def attach(corpus: Corpus, asr: str, table_path: str | None, normaliser: Normali
         keys = [example.id for example in examples]
         files = [(key, key) for key in keys if key] + corpus.recordings
     known = {recording_key(file) for _, file in files}
-    recordings = read_recordings(asr, known)
+    recordings = read_recordings(asr, known, check)
     if not recordings:
         raise DataError(f"{asr}: found no hypotheses")
     named = all(recording.id for recording in recordings)

@@ -10,7 +10,8 @@ from jaxslu.data.corpus import Corpus
 from jaxslu.data.files import expecting
 from jaxslu.data.formats import json_rows, table, transcripts
 from jaxslu.data.paths import find_files
-from jaxslu.data.records import as_name, n_best, with_native_keys
+from jaxslu.data.records import CheckLength, as_name, n_best, with_native_keys
+from jaxslu.data.slots import check_length
 from jaxslu.errors import DataError
 
 _SUFFIXES = (".json", ".jsonl", ".txt", ".trn", ".hyp", ".csv", ".tsv")
@@ -31,7 +32,9 @@ def recording_key(name: str) -> str:
     return name if stem == name[-300:] else PureWindowsPath(stem).name
 
 
-def read_recordings(path: str, known_ids: Container[str] = ()) -> list[Recording]:
+def read_recordings(
+    path: str, known_ids: Container[str] = (), check: CheckLength = check_length
+) -> list[Recording]:
     """Reads a file, folder or glob. `known_ids` help to tell Kaldi's ids from first words."""
     files, _ = find_files(
         path, lambda file: file.suffix.lower() in _SUFFIXES or file.name == "text"
@@ -41,20 +44,20 @@ def read_recordings(path: str, known_ids: Container[str] = ()) -> list[Recording
     files = [f for f in files if f.suffix.lower() == ".json" or f.with_suffix("") not in in_json]
     recordings = []
     for file in files:
-        found = list(_read_file(file, known_ids))
+        found = list(_read_file(file, known_ids, check))
         whole = len(files) > 1 or recording_key(file.name) in known_ids
         if whole and all(recording.id is None for recording in found):
-            found = [_as_one(found, file)]
+            found = [_as_one(found, file, check)]
         recordings += found
     return recordings
 
 
-def _as_one(segments: list[Recording], file: Path) -> Recording:
+def _as_one(segments: list[Recording], file: Path, check: CheckLength) -> Recording:
     asr = join_segments([list(segment.asr) for segment in segments])
-    return Recording(file.name, n_best(asr, str(file)), str(file))
+    return Recording(file.name, n_best(asr, str(file), check), str(file))
 
 
-def _read_file(file: Path, known_ids: Container[str]) -> Iterator[Recording]:
+def _read_file(file: Path, known_ids: Container[str], check: CheckLength) -> Iterator[Recording]:
     name, suffix = str(file), file.suffix.lower()
     head, lines = formats.open_lines(file)
     if suffix in (".json", ".jsonl") or (head and json_rows.looks_like(head)):
@@ -74,7 +77,7 @@ def _read_file(file: Path, known_ids: Container[str]) -> Iterator[Recording]:
     for row, source in rows:
         if field == "text" and row.get(field) is None:
             raise DataError(f'{source}: found no hypothesis; expected "text" or "asr"')
-        asr = tuple(hypothesis.strip() for hypothesis in n_best(row.get(field), source))
+        asr = tuple(hypothesis.strip() for hypothesis in n_best(row.get(field), source, check))
         key = as_name(row.get("id"), "id", source) or as_name(row.get("file"), "file", source)
         yield Recording(key, asr or ("",), source)
 

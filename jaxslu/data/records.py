@@ -1,11 +1,14 @@
 """An `Example` as one JSON object of the native format, and back."""
 
+from collections.abc import Callable
 from typing import Any
 
 from jaxslu.data.example import Example, Slot
 from jaxslu.data.labels import fields_among, intent_label, label, plain_name
 from jaxslu.data.slots import OnLoss, check_length, from_markup, in_order, make_slot, refuse_loss
 from jaxslu.errors import DataError
+
+CheckLength = Callable[[str, str], str]  # Told a text and its "file:line". It may raise.
 
 NATIVE_KEYS = frozenset(Example._fields) - {"source"} | {"split", "synonyms", "confidence"}
 _SLOT_FORM = 'write each as {"start": 5, "end": 9, "type": "genre"}'
@@ -19,17 +22,17 @@ def to_record(example: Example) -> dict[str, Any]:
         "domain": example.domain,
         "text": example.text,
         "intent": example.intent,
-        "slots": None if example.slots is None else [_present(s._asdict()) for s in example.slots],
+        "slots": None if example.slots is None else [present(s._asdict()) for s in example.slots],
         "asr": list(example.asr) or None,
         "simulated": example.simulated or None,
     }
-    record = _present(record)
+    record = present(record)
     if "[" in example.text:
         record.setdefault("slots", None)  # With this key, brackets are read as plain text.
     return record
 
 
-def _present(record: dict[str, Any]) -> dict[str, Any]:
+def present(record: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in record.items() if value is not None}
 
 
@@ -77,14 +80,14 @@ def with_native_keys(record: Any, source: str) -> dict[str, Any]:
     return {field: record[key] for field, key in fields_among(tuple(record)).items()}
 
 
-def n_best(value: Any, source: str) -> tuple[str, ...]:
+def n_best(value: Any, source: str, check: CheckLength = check_length) -> tuple[str, ...]:
     if value is None:
         return ()
     hypotheses = value if type(value) is list else [value]
     for hypothesis in hypotheses:
         if type(hypothesis) is not str:
             raise DataError(f'{source}: "asr" holds {hypothesis!r:.40}; write a list of strings')
-        check_length(hypothesis, source)
+        check(hypothesis, source)
     return tuple(hypotheses)
 
 
@@ -118,7 +121,7 @@ def _slot(item: Any, text: str, source: str) -> Slot:
     """A slot that has more keys than the usual three, or other spellings."""
     keys = {plain_name(key): value for key, value in item.items()} if type(item) is dict else {}
     kind, value = keys.get("type"), keys.get("value")
-    if not (_is_whole(keys.get("start")) and _is_whole(keys.get("end")) and type(kind) is str):
+    if not (is_whole(keys.get("start")) and is_whole(keys.get("end")) and type(kind) is str):
         raise DataError(f'{source}: "slots" holds {item!r:.80}; {_SLOT_FORM}')
     start, end = int(float(keys["start"])), int(float(keys["end"]))
     slot = make_slot(
@@ -132,7 +135,7 @@ def _slot(item: Any, text: str, source: str) -> Slot:
     return slot
 
 
-def _is_whole(value: Any) -> bool:
+def is_whole(value: Any) -> bool:
     """Exports turn the offset 5 into 5.0 or "5"."""
     digits = str(value).removesuffix(".0")
     return digits.isdecimal() and len(digits) < 10

@@ -6,6 +6,8 @@ from collections.abc import Iterable
 
 from jaxslu.data.attach import Outcome
 from jaxslu.data.corpus import Corpus, some
+from jaxslu.data.documents import Document
+from jaxslu.data.documents.joining import as_corpus
 from jaxslu.data.holdout import group_of
 from jaxslu.data.labels import SPLITS
 from jaxslu.text import Normaliser, wer
@@ -32,11 +34,7 @@ def describe(corpus: Corpus, outcome: Outcome | None, normaliser: Normaliser) ->
     if corpus.synonyms:
         values = {value for names in corpus.synonyms.values() for value in names}
         lines.append(("synonyms", f"{len(values):,}"))
-    if outcome:
-        lines.append(("joined by", outcome.method))
-        lines.append(("rows without a recording", _counted([e.source for e in outcome.lonely])))
-        lines.append(("recordings without a row", _counted([r.source for r in outcome.unused])))
-    lines += _hypotheses(corpus, normaliser)
+    lines += _joined(outcome) + _hypotheses(corpus, normaliser)
     if len(splits) > 1:
         groups = {split: [group_of(e, normaliser) for e in parts[split]] for split in splits}
         for first, second in itertools.combinations(splits, 2):
@@ -44,7 +42,37 @@ def describe(corpus: Corpus, outcome: Outcome | None, normaliser: Normaliser) ->
             shared = sum(group in known for group in groups[second])
             lines.append((f"{second} rows also in {first}", f"{shared:,}"))
     lines += [("left out", note) for note in corpus.described_notes()]
+    return _render(lines)
+
+
+def describe_documents(
+    documents: list[Document], outcome: Outcome | None, normaliser: Normaliser
+) -> str:
+    entities = [entity for document in documents for entity in document.entities]
+    relations = [relation for document in documents for relation in document.relations]
+    lines = [
+        ("documents", f"{len(documents):,}"),
+        ("mentions", f"{sum(len(entity.mentions) for entity in entities):,}"),
+        ("entities", f"{len(entities):,}"),
+        ("relations", f"{len(relations):,}"),
+        *_labels("entity types", (entity.type for entity in entities)),
+        *_labels("relation types", (relation.type for relation in relations)),
+    ]
+    return _render(lines + _joined(outcome) + _hypotheses(as_corpus(documents), normaliser))
+
+
+def _render(lines: list[tuple[str, str]]) -> str:
     return "\n".join(f"{name}: {value}" for name, value in lines)
+
+
+def _joined(outcome: Outcome | None) -> list[tuple[str, str]]:
+    if not outcome:
+        return []
+    return [
+        ("joined by", outcome.method),
+        ("rows without a recording", _counted([e.source for e in outcome.lonely])),
+        ("recordings without a row", _counted([r.source for r in outcome.unused])),
+    ]
 
 
 def _labels(name: str, labels: Iterable[str]) -> list[tuple[str, str]]:

@@ -14,7 +14,7 @@ from jaxslu.data.documents.document import (
     entity_of,
 )
 from jaxslu.data.labels import label, plain_name
-from jaxslu.data.records import as_name
+from jaxslu.data.records import as_name, is_whole, n_best, present
 from jaxslu.errors import DataError
 
 KEYS = frozenset(Document._fields) - {"source"}
@@ -31,12 +31,12 @@ def to_record(document: Document, values: bool = False) -> dict[str, Any]:
 
     def mention_record(mention: Mention) -> dict[str, Any]:
         value = document.text[mention.start : mention.end] if values else None
-        return _present(mention._asdict() | {"value": value})
+        return present(mention._asdict() | {"value": value})
 
     def entity_record(entity: Entity) -> dict[str, Any]:
         class_ = None if entity.class_ == CLASSES[0] else entity.class_
         mentions = list(map(mention_record, entity.mentions))
-        return _present({"type": entity.type, "class": class_, "mentions": mentions})
+        return present({"type": entity.type, "class": class_, "mentions": mentions})
 
     record = {
         "id": document.id,
@@ -47,11 +47,7 @@ def to_record(document: Document, values: bool = False) -> dict[str, Any]:
         "asr": list(document.asr) or None,
         "simulated": document.simulated or None,
     }
-    return _present(record)
-
-
-def _present(record: dict[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in record.items() if value is not None}
+    return present(record)
 
 
 def from_record(record: Any, source: str) -> Document:
@@ -60,15 +56,11 @@ def from_record(record: Any, source: str) -> Document:
     text = check_length(fields.need("text", _exactly(str)), source)
     entities = tuple(_entity(item, text, source) for item in fields.several("entities"))
     relations = (_relation(item, len(entities), source) for item in fields.several("relations"))
-    asr = fields.get("asr") or []
-    asr = asr if type(asr) is list else [asr]
-    if any(type(hypothesis) is not str for hypothesis in asr):
-        raise DataError(f'{source}: "asr" is {asr!r:.40}; write a list of strings')
     return Document(
         text,
         entities,
         tuple(dict.fromkeys(relations)),
-        tuple(check_length(hypothesis, source) for hypothesis in asr),
+        n_best(fields.get("asr"), source, check_length),
         as_name(fields.get("id"), "id", source),
         as_name(fields.get("group"), "group", source),
         fields.get("simulated") is True,
@@ -130,9 +122,7 @@ def _exactly(kind: type) -> Callable[[Any], Any]:
 
 
 def _whole(value: Any) -> int | None:
-    """Exports turn the offset 5 into 5.0 or "5"."""
-    digits = str(value).strip().removesuffix(".0")
-    return int(digits) if digits.isdecimal() and len(digits) < 10 else None
+    return int(float(value)) if is_whole(value) else None
 
 
 def _type(value: Any) -> str | None:

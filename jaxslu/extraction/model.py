@@ -1,0 +1,166 @@
+"""A trained model, ready to predict. This path imports no training library."""
+
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from jaxtyping import Float, Int
+
+from jaxslu.batches.ahead import ahead
+from jaxslu.batches.words import pad_to
+from jaxslu.data.documents.document import Document, Mention, Relation, check_length, entity_of
+from jaxslu.data.vocabulary import Numbering, bio_tags
+from jaxslu.encoders import Runner
+from jaxslu.encoders.inference import IN_FLIGHT
+from jaxslu.extraction.linking import Linker
+from jaxslu.extraction.network import Text
+from jaxslu.extraction.pairs import Mentions
+from jaxslu.extraction.spec import Spec
+from jaxslu.extraction.tokens import shapes_of, trimmed
+from jaxslu.extraction.windows import BLOCK_MENTIONS, blocks, windows
+from jaxslu.store import SavedModel
+from jaxslu.task import Params
+from jaxslu.text import OffsetMap, Word, tags_to_spans
+
+GROUP_CHARACTERS = 500_000  # Texts are worked through in groups, which bounds the memory.
+
+
+class _Tagged(NamedTuple):
+    tokens: list[Word]
+    numbers: Int[np.ndarray, " tokens"]
+    features: Float[np.ndarray, "tokens size"]
+    tags: Int[np.ndarray, " tokens"]
+
+
+class Model:
+    """Get one from `jaxslu.load`."""
+
+    def __init__(self, spec: Spec, weights: Params) -> None:
+        self.spec, self._runner = spec, Runner(spec.encoder, weights)
+        self._network = spec.network(self._runner.encoder)
+        self._tag_names = bio_tags([str(number) for number in range(len(spec.labels))])
+        types = spec.types
+        self._type_of = np.array([types.index(label.type) for label in spec.labels], np.int32)
+        # Tokens and mentions. Each shape is compiled once, and a block takes the first that fits.
+        self._block_shapes = [(64, 12), (spec.window, 32), (spec.window, BLOCK_MENTIONS)]
+
+    def predict(self, texts: Iterable[str], punctuation: Any = None) -> list[Document]:
+        """One document for each text, in order, with offsets into the text as it was given.
+
+        `punctuation` is a punctuation model to run first.
+        """
+        if isinstance(texts, str):
+            raise TypeError("predict takes a list of texts: write predict([text])")
+        texts = [check_length(text, f"texts[{at}]") for at, text in enumerate(texts)]
+        documents = []
+        for group in _groups(texts):
+            tokens = [self.spec.tokens(text) for text in group]
+            if punctuation is not None:
+                restored = (result.punctuated for result in punctuation.predict(group))
+                tokens = list(map(self._punctuated_tokens, group, restored))
+            documents += map(self._document, group, self._tag(tokens))
+        return documents
+
+    def _punctuated_tokens(self, text: str, punctuated: str) -> list[Word]:
+        """The tokens of `punctuated`, at their places in `text`."""
+        span = OffsetMap(text, punctuated, self.spec.normaliser).span
+        return [Word(form, *span(start, end)) for form, start, end in self.spec.tokens(punctuated)]
+
+    def _tag(self, documents: list[list[Word]]) -> list[_Tagged]:
+        words = Numbering()
+        numbers = [np.fromiter((words[t.form] for t in tokens), np.int32) for tokens in documents]
+        forms, shapes = np.array(list(words), object), shapes_of(words)
+        speller = self.spec.encoder.speller(list(words))
+        sizes, room = speller.sizes, self.spec.window - speller.extra
+        tagged = [
+            _Tagged(tokens, own, np.empty((len(own), 2 * self.spec.units), "f"), np.empty_like(own))
+            for tokens, own in zip(documents, numbers, strict=True)
+        ]
+        parts = [(own, window) for own in tagged for window in windows(sizes[own.numbers], room)]
+        rows = [own.numbers[window.read] for own, window in parts]
+
+        def start(places: list[int], batch: Any) -> tuple[list[int], Any]:
+            own = np.stack([pad_to(shapes[rows[at]], batch.index.shape[1:]) for at in places])
+            text = Text(batch, pad_to(own, batch.index.shape))
+            return places, self._runner.apply(self._network, "tag", text)
+
+        batches = self._runner.batches([forms[row].tolist() for row in rows])
+        for places, results in ahead(itertools.starmap(start, batches), IN_FLIGHT):
+            for at, features, tags in zip(places, *map(np.asarray, results), strict=False):
+                own, (read, kept) = parts[at]
+                own.features[read][kept], own.tags[read][kept] = features[kept], tags[kept]
+        return tagged
+
+    def _document(self, text: str, tagged: _Tagged) -> Document:
+        spec, tokens = self.spec, tagged.tokens
+        spans = self._spans(tagged)
+        labels = [spec.labels[label] for _, _, label in spans]
+        names = [
+            (label.type, *tagged.numbers[start:end].tolist())
+            if spec.repeats_corefer and label.kind == "NAM"
+            else None
+            for (start, end, _), label in zip(spans, labels, strict=True)
+        ]
+        linker = Linker(names, spec.threshold)
+        for block, logits in ahead(self._score_pairs(tagged, spans), 1):
+            linker.add(block, np.asarray(logits)[0, : len(block), : len(block)])
+
+        groups: dict[int, list[Mention]] = {}
+        classes: dict[int, str] = {}
+        for (start, end, _), label, entity in zip(spans, labels, linker.entities, strict=True):
+            mention = Mention(tokens[start].start, tokens[end - 1].end, label.kind, label.type)
+            groups.setdefault(entity, []).append(mention)
+            classes.setdefault(entity, label.class_)
+        return Document(
+            text,
+            tuple(entity_of(mentions, None, classes[at]) for at, mentions in groups.items()),
+            tuple(
+                Relation(spec.relations[kind], *pair) for *pair, kind in sorted(linker.relations)
+            ),
+        )
+
+    def _spans(self, tagged: _Tagged) -> list[tuple[int, int, int]]:
+        """Each mention's first token, the token after its last, and its label."""
+        tokens, spans, taken = tagged.tokens, [], 0
+        for start, end, label in tags_to_spans(self._tag_names[t] for t in tagged.tags.tolist()):
+            # The words of one numeral share their characters; an earlier mention keeps those.
+            while start < end and tokens[start].start < taken:
+                start += 1
+            start, end = trimmed(tokens, start, end)
+            if start < end:
+                spans.append((start, end, int(label)))
+                taken = tokens[end - 1].end
+        return spans
+
+    def _score_pairs(
+        self, tagged: _Tagged, spans: Sequence[tuple[int, int, int]]
+    ) -> Iterator[tuple[range, Any]]:
+        starts, ends, labels = np.array(spans, np.int32).reshape(-1, 3).T
+        for block in blocks(starts.tolist(), ends.tolist(), self.spec.window):
+            if len(block) == 1:
+                yield block, np.zeros((1, 1, 1, 1), np.float32)
+                continue
+            first, stop = starts[block[0]], ends[block[-1]]
+            width, slots = next(
+                shape
+                for shape in self._block_shapes
+                if stop - first <= shape[0] and len(block) <= shape[1]
+            )
+            columns = starts[block] - first, ends[block] - first, self._type_of[labels[block]]
+            mentions = Mentions(
+                *(pad_to(column[None], (1, slots)) for column in columns),
+                words=pad_to(tagged.numbers[None, first:stop], (1, width)),
+            )
+            features = pad_to(tagged.features[None, first:stop], (1, width))
+            yield block, self._runner.apply(self._network, "pair", (features, mentions))
+
+
+def restore(saved: SavedModel) -> Model:
+    return Model(Spec.from_json(saved.spec), saved.weights)
+
+
+def _groups(texts: list[str]) -> Iterator[list[str]]:
+    totals = itertools.accumulate(map(len, texts))
+    for _, group in itertools.groupby(texts, lambda _: next(totals) // GROUP_CHARACTERS):
+        yield list(group)

@@ -1,0 +1,57 @@
+"""All that a model is apart from its weights: its tokens, its labels and its sizes."""
+
+import dataclasses
+from typing import Any, NamedTuple, Self
+
+from flax import linen as nn
+
+from jaxslu import encoders
+from jaxslu.extraction.network import Network
+from jaxslu.extraction.tokens import spoken_tokens, written_tokens
+from jaxslu.text import Normaliser, Word
+
+
+class Label(NamedTuple):
+    """What the tagger says of a mention."""
+
+    type: str
+    kind: str
+    class_: str
+
+
+@dataclasses.dataclass(frozen=True)
+class Spec:
+    normaliser: Normaliser
+    spoken: bool  # Whether it reads text in spoken form, or as it is written.
+    encoder: encoders.EncoderSpec
+    labels: list[Label]
+    relations: list[str]
+    window: int
+    units: int
+    pair_size: int
+    threshold: float
+    repeats_corefer: bool  # Whether two equal names were usually one entity in training.
+
+    @property
+    def types(self) -> list[str]:
+        return list(dict.fromkeys(label.type for label in self.labels))
+
+    def tokens(self, text: str) -> list[Word]:
+        return spoken_tokens(text, self.normaliser) if self.spoken else written_tokens(text)
+
+    def network(self, encoder: nn.Module, dropout: float = 0.0) -> Network:
+        counts = len(self.labels), len(self.types), len(self.relations)
+        return Network(encoder, *counts, self.units, self.pair_size, dropout)
+
+    def to_json(self) -> dict[str, Any]:
+        parts = {"normaliser": self.normaliser.to_json(), "encoder": self.encoder.to_json()}
+        return vars(self) | parts
+
+    @classmethod
+    def from_json(cls, fields: dict[str, Any]) -> Self:
+        revived: dict[str, Any] = {
+            "normaliser": Normaliser.from_json(fields["normaliser"]),
+            "encoder": encoders.from_json(fields["encoder"]),
+            "labels": [Label(*label) for label in fields["labels"]],
+        }
+        return cls(**fields | revived)

@@ -1,0 +1,118 @@
+"""The whole chain on the shipped documents. Tests share one model, as compiling is the cost."""
+
+import json
+import re
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+import jaxslu
+from jaxslu import train
+from jaxslu.data.documents import SAMPLE, read_documents, write_documents
+from jaxslu.errors import DataError, UserError
+from jaxslu.experiments.config_file import load_config
+from jaxslu.extraction.task import create
+from jaxslu.extraction.views import continues
+
+TEXT = "Peter Chen lives in Seattle. He works for Blue River Software."
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("extraction")
+    train.command.run(train.main, ["--config=extraction:sample", f"--workdir={folder}/run"])
+    return folder / "run"
+
+
+@pytest.fixture(scope="module")
+def model(run):
+    return jaxslu.load(run / "model")
+
+
+def task_of(*keys):
+    return create(load_config("extraction:sample", [f"--config.{key}" for key in keys]))
+
+
+def facts(document):
+    names = [[document.text[m.start : m.end] for m in e.mentions] for e in document.entities]
+    return names, {
+        (kind, names[head][0], names[tail][0]) for kind, head, tail in document.relations
+    }
+
+
+def test_training_scores_clean_and_misheard_documents(run):
+    metrics = json.loads((run / "metrics.json").read_text())
+    assert metrics["evs"] > 0.5
+    assert metrics["asr"]["simulated"]
+
+
+def test_entities_and_relations_cross_sentences(model):
+    assert facts(*model.predict([TEXT])) == (
+        [["Peter Chen", "He"], ["Seattle"], ["Blue River Software"]],
+        {("lives_in", "Peter Chen", "Seattle"), ("works_for", "Peter Chen", "Blue River Software")},
+    )
+
+
+def test_a_text_gives_the_same_in_any_company(model):
+    texts = ["", TEXT, "?!", "seattle"]
+    assert model.predict(texts) == [model.predict([text])[0] for text in texts]
+    assert model.predict(texts)[0] == ("", (), (), (), None, None, False, "")
+
+
+def test_a_long_text_is_read_to_its_end_and_its_names_stay_one_entity(model):
+    (document,) = model.predict([" ".join([TEXT] * 70)])
+    cities = [entity for entity in document.entities if entity.type == "LOC"]
+    starts = sorted(mention.start for city in cities for mention in city.mentions)
+    assert starts == [match.start() for match in re.finditer("Seattle", document.text)]
+    with pytest.raises(DataError, match=r"texts\[1\].*limit of 1,000,000"):
+        model.predict(["", "a " * 500_001])
+
+
+def test_punctuating_first_keeps_offsets_in_the_text_as_given(model):
+    raw = "🎵  peter chen , lives in   seattle he works for BLUE RIVER software"
+    punctuated = SimpleNamespace(punctuated=f"🎵 {TEXT}")
+    (document,) = model.predict([raw], SimpleNamespace(predict=lambda texts: [punctuated]))
+    assert document.text == raw
+    assert facts(document)[0][-2:] == [["seattle"], ["BLUE RIVER software"]]
+
+
+def test_predictions_can_be_scored_as_the_model_is(run, tmp_path, jaxslu_command):
+    data, output = SAMPLE / "dev.jsonl", tmp_path / "output.jsonl"
+    output.write_text(jaxslu_command("predict", f"--model={run}/model", f"--input={data}"))
+    first = json.loads(output.read_text().splitlines()[0])
+    mention = first["entities"][0]["mentions"][0]
+    assert (first["id"], mention["value"]) == ("sample-17", "Laura Chen")
+    scores = [
+        json.loads(jaxslu_command("evaluate", f"--data={data}", flag, "--json"))
+        for flag in (f"--predictions={output}", f"--model={run}/model")
+    ]
+    assert scores[0] == scores[1]
+
+
+def test_long_documents_are_cut_to_a_pretrained_encoder(tiny_bert):
+    task = task_of(f"model.encoder={tiny_bert}", "loss.recipe=baseline", "extraction.form=written")
+    assert len(task.sampler.passages) > len(task.prepared.transcripts)
+    for step in range(task.steps_per_epoch):
+        words, targets = task.epoch(0)(step)
+        assert words.pieces.lengths.max() <= 32
+        assert not continues(targets.tags[:, 0]).any()
+        rows, slots = np.nonzero(targets.mentions.ends)
+        assert (targets.tags[rows, targets.mentions.starts[rows, slots]] % 2 == 1).all()
+
+
+def test_continuing_keeps_the_numbers_of_old_labels(run, model, tmp_path):
+    documents = read_documents(SAMPLE / "train.jsonl")
+    renamed = [d._replace(relations=(d.relations[0]._replace(type="admires"),)) for d in documents]
+    write_documents(tmp_path / "new.jsonl", renamed)
+    keys = f"train.init_from={run}/model", f"data.train={tmp_path}/new.jsonl", "data.dev=None"
+    task = task_of(*keys, "loss.recipe=baseline")
+    assert task.spec.relations == [*model.spec.relations, "admires"]
+    assert len(task.prepared.dev) == 2
+    with pytest.raises(UserError, match=r"set extraction\.form=spoken"):
+        task_of(*keys, "extraction.form=written")
+
+
+def test_utterances_are_refused_as_training_data(toy):
+    with pytest.raises(DataError, match='no training document has "entities"'):
+        task_of(f"data.train={toy}/train.jsonl")
