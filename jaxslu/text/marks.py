@@ -22,7 +22,7 @@ _DASH = re.compile(r"--+|[—―]|(?<=\s)[-–](?=\s)|–(?=\s)")
 _ELLIPSIS = re.compile(r"\.\.+")
 _UNSPACED_BREAK = re.compile(rf"--|\.\.|[—―…{''.join(OTHER_SCRIPTS)}]")
 _CLITICS = frozenset(("s", "t", "d", "m", "re", "ve", "ll"))
-_ABBREVIATION = re.compile(
+ABBREVIATION = re.compile(
     r"(?i:mrs?|ms|dr|vs|etc)|[A-HJ-Z]|(?=[A-Z])(?i:prof|st|mt|ft|gen|gov|sen|rep|rev|col|lt|sgt"
     r"|capt|jr|sr|inc|corp|co|ltd|bros|jan|feb|aug|sept?|oct|nov|dec)"
 )
@@ -83,7 +83,7 @@ def keep(mark: str, condition: str) -> str:
 def written_end(text: str, word: Word) -> int:
     """Where a word ends, with its dot if it is an abbreviation."""
     dotted = text.startswith(".", word.end) and not text.startswith("..", word.end)
-    return word.end + bool(dotted and _ABBREVIATION.fullmatch(text, word.start, word.end))
+    return word.end + bool(dotted and ABBREVIATION.fullmatch(text, word.start, word.end))
 
 
 def is_unspaced(character: str) -> bool:

@@ -2,8 +2,16 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
-from jaxslu.text.marks import OTHER_SCRIPTS, Marked, is_unspaced, split_gap, written_end
+from jaxslu.text.marks import (
+    ABBREVIATION,
+    OTHER_SCRIPTS,
+    Marked,
+    is_unspaced,
+    split_gap,
+    written_end,
+)
 
 _REPLACED = re.compile(rf"(?<!\s)\s*+[,.?!;:…{''.join(OTHER_SCRIPTS)}]+")
 _CLOSING = re.compile(r"[\"'”’»)\]}」』）%*#/_-]*")
@@ -19,9 +27,14 @@ def render(words: Iterable[str], marks: Iterable[str]) -> str:
     'well, hello (you).'
     """
     parts = []
-    for word, mark in zip(words, marks, strict=True):
+    for (word, following), mark in zip(pairwise([*words, ""]), marks, strict=True):
         closing = mark.rstrip(_OPENING)
-        parts.append(f"{word}{closing} {mark[len(closing) :]}")
+        # Against `Inc` or between two letters, a period would be read back as an abbreviation's.
+        is_unclear = closing.startswith(".") and (
+            ABBREVIATION.fullmatch(word) or len(word) == len(following) == 1
+        )
+        space = " " if is_unclear else ""
+        parts.append(f"{word}{space}{closing} {mark[len(closing) :]}")
     return "".join(parts).removesuffix(" ")
 
 

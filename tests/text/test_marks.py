@@ -104,7 +104,7 @@ def test_rewriting_keeps_every_other_character(text, rng):
 @quick
 @given(
     st.lists(
-        st.tuples(st.sampled_from(["so", "inc", "we"]), st.sampled_from(["", *",.?;—(", ")."]))
+        st.tuples(st.sampled_from(["so", "inc", "we", "etc"]), st.sampled_from(["", *",.?;—(", ")."]))
     )
 )
 def test_rendered_marks_are_read_back(pairs):
@@ -157,3 +157,7 @@ def test_offsets_map_onto_the_reference():
     assert behind("uh") == (0, 0)
     assert behind(",") == (22, 22)
     assert OffsetMap("", "uh", ENGLISH).span(0, 2) == (0, 0)
+
+
+def test_periods_between_letters_are_read_back():
+    assert shown(render([*"km", "yoon"], "..,")) == "k. m. yoon,"

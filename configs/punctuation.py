@@ -1,0 +1,24 @@
+"""Commas, periods and question marks, learned from any punctuated text.
+
+python -m jaxslu.train --config=configs/punctuation.py --config.data.train=FOLDER
+
+The argument is bilstm, a pretrained encoder (configs/punctuation.py:minilm) or trigram.
+"""
+
+from jaxslu.config import defaults
+
+
+def get_config(model="bilstm"):
+    config = defaults()
+    config.task = "punctuation"
+    config.asr.wer = 0.15
+    if model == "trigram":
+        config.punctuation.method = model
+    elif model == "bilstm":
+        config.model.update(units=128, char_size=16, input_dropout=0.1, dropout=0.1)
+        config.train.update(epochs=4, weight_decay=0.1)
+    else:
+        config.model.encoder = model
+        config.train.update(epochs=2, batch_size=8, learning_rate=1e-3, weight_decay=0.01)
+        config.train.update(pretrained_rate=2e-4, clip_norm=1.0)
+    return config

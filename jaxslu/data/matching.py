@@ -1,0 +1,53 @@
+"""Pairs any system's predictions with the reference rows that they answer."""
+
+from collections.abc import Sequence
+from typing import Protocol, TypeVar
+
+from jaxslu.errors import DataError
+
+
+class Row(Protocol):
+    @property
+    def text(self) -> str: ...
+    @property
+    def id(self) -> str | None: ...
+    @property
+    def source(self) -> str: ...
+
+
+AnyRow = TypeVar("AnyRow", bound=Row)
+
+
+def match_rows(predictions: Sequence[AnyRow], references: Sequence[Row]) -> list[AnyRow]:
+    """One prediction for each reference: by id if both sides have ids, else by line."""
+    if any(row.id for row in predictions):  # `predict` answers even a blank line between rows.
+        predictions = [row for row in predictions if row.id or row.text.strip()]
+    sides: list[Sequence[Row]] = [predictions, references]
+    if any(row.id is None for side in sides for row in side):
+        if len(predictions) != len(references):
+            extra = max(sides, key=len)[min(map(len, sides))]
+            raise DataError(
+                f"{extra.source}: {len(predictions):,} predictions for {len(references):,} "
+                "reference rows; without ids on both sides they must match line by line"
+            )
+        return list(predictions)
+    wanted, given = _by_id(references), _by_id(predictions)
+    _require_all(references, set(given), "prediction")
+    _require_all(predictions, set(wanted), "reference row")
+    return [given[key] for key in wanted]
+
+
+def _require_all(rows: Sequence[Row], ids: set[str | None], lack: str) -> None:
+    if lonely := [row for row in rows if row.id not in ids]:
+        raise DataError(
+            f"{lonely[0].source}: no {lack} has the id {lonely[0].id!r} "
+            f"({len(lonely):,} such ids); both files must cover the same rows"
+        )
+
+
+def _by_id(rows: Sequence[AnyRow]) -> dict[str | None, AnyRow]:
+    found: dict[str | None, AnyRow] = {}
+    for row in rows:
+        if found.setdefault(row.id, row) is not row:
+            raise DataError(f"{row.source}: the id {row.id!r} is also at {found[row.id].source}")
+    return found

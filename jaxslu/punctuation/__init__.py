@@ -1,0 +1,1 @@
+"""Puts commas, periods and question marks back into a transcript."""

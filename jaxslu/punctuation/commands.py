@@ -1,0 +1,75 @@
+"""What `predict` and `evaluate` do with a punctuation model."""
+
+import tempfile
+from collections.abc import Iterator
+from typing import IO, TYPE_CHECKING
+
+import orjson
+
+from jaxslu.data.passages import holds_punctuation, read_passages, stream_parts
+from jaxslu.punctuation.evaluation import (
+    PunctuationEvaluation,
+    evaluate_model,
+    evaluate_predictions,
+)
+from jaxslu.report import printable
+from jaxslu.text import Normaliser, rewrite
+
+if TYPE_CHECKING:
+    from jaxslu.punctuation.model import Model
+
+_IN_MEMORY = (
+    1 << 20
+)  # Bytes of a line. A longer one waits on disk for its end, and leaves in parts.
+
+
+def predict(model: "Model", path: str | None) -> Iterator[bytes]:
+    with (
+        tempfile.SpooledTemporaryFile(_IN_MEMORY) as text,
+        tempfile.SpooledTemporaryFile(_IN_MEMORY) as punctuated,
+    ):
+        for pieces in model.stream(stream_parts(path)):
+            ready = bytearray()
+            for marked, marks, is_end, key in pieces:
+                text.write(orjson.dumps(marked.text)[1:-1])
+                punctuated.write(orjson.dumps(rewrite(marked, marks))[1:-1])
+                for part in _line(key, text, punctuated) if is_end else ():
+                    if len(ready) > _IN_MEMORY:
+                        yield bytes(ready)
+                        ready.clear()
+                    ready += part
+            yield bytes(ready)
+
+
+def show(model: "Model", path: str | None) -> Iterator[str]:
+    for pieces in model.stream(stream_parts(path)):
+        for marked, marks, is_end, _ in pieces:
+            lines = rewrite(marked, marks).expandtabs(1).split("\n")
+            yield "\n".join(map(printable, lines)) + "\n" * is_end
+
+
+def evaluate(
+    data: str, models: list["Model"], predictions: str | None, language: str = "en"
+) -> PunctuationEvaluation:
+    rows = read_passages(data)
+    if predictions:
+        return evaluate_predictions(read_passages(predictions), rows, Normaliser(language), data)
+    result, *baseline = (evaluate_model(model, rows, data) for model in models)
+    return result.against(baseline[0]) if baseline else result
+
+
+def claims(data: str, predictions: str) -> bool:
+    return holds_punctuation(predictions) or holds_punctuation(data)
+
+
+def _line(key: str | None, text: IO[bytes], punctuated: IO[bytes]) -> Iterator[bytes]:
+    """One JSON line, which empties the two files."""
+    yield b'{"id":%s,' % orjson.dumps(key) if key else b"{"
+    for opening, file in ((b'"text":"', text), (b'","punctuated":"', punctuated)):
+        yield opening
+        file.seek(0)
+        while part := file.read(_IN_MEMORY):
+            yield part
+        file.seek(0)
+        file.truncate()
+    yield b'"}\n'

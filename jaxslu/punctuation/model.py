@@ -1,0 +1,68 @@
+"""A trained punctuation model. This path imports no training library."""
+
+import dataclasses
+from collections.abc import Iterable, Iterator
+from typing import Any, Protocol
+
+from jaxslu.data.passages import Part
+from jaxslu.encoders import Runner, from_json
+from jaxslu.punctuation import streaming
+from jaxslu.punctuation.labels import Labeller
+from jaxslu.punctuation.streaming import Labelled
+from jaxslu.punctuation.trigram import Trigram
+from jaxslu.punctuation.windows import Neural
+from jaxslu.store import SavedModel
+from jaxslu.text import Normaliser, rewrite
+
+
+class Method(Protocol):
+    def labeller(self) -> Labeller: ...
+
+
+@dataclasses.dataclass(frozen=True, slots=True)
+class Prediction:
+    text: str
+    punctuated: str  # Every word of `text`, as it was written, with the model's marks.
+
+    def to_json(self) -> dict[str, Any]:
+        return dataclasses.asdict(self)
+
+
+class Model:
+    """Get one from `jaxslu.load`."""
+
+    def __init__(self, method: Method, normaliser: Normaliser) -> None:
+        self._method, self.normaliser = method, normaliser
+
+    def predict(self, texts: Iterable[str]) -> list[Prediction]:
+        """One prediction for each text, of any length. Marks that a text has are replaced."""
+        if isinstance(texts, str):
+            raise TypeError("predict takes a list of texts: write predict([text])")
+        return [
+            Prediction(
+                "".join(piece.marked.text for piece in pieces),
+                "".join(rewrite(piece.marked, piece.marks) for piece in pieces),
+            )
+            for pieces in self.label(texts)
+        ]
+
+    def label(self, texts: Iterable[str]) -> Iterator[list[Labelled]]:
+        """For each text, its pieces with their words and marks."""
+        pieces: list[Labelled] = []
+        for done in self.stream([map(Part, texts)]):
+            for piece in done:
+                pieces.append(piece)
+                if piece.is_end:
+                    yield pieces
+                    pieces = []
+
+    def stream(self, batches: Iterable[Iterable[Part]]) -> Iterator[list[Labelled]]:
+        return streaming.label(batches, self._method.labeller(), self.normaliser)
+
+
+def restore(saved: SavedModel) -> Model:
+    spec, normaliser = saved.spec, Normaliser.from_json(saved.spec["normaliser"])
+    if spec["method"] == "trigram":
+        return Model(Trigram.restore(spec, saved.weights), normaliser)
+    runner = Runner(from_json(spec["encoder"]), saved.weights)
+    return Model(Neural(runner, spec["stride"]), normaliser)

@@ -1,0 +1,78 @@
+"""Takes texts through a labeller part by part, in memory that does not grow with them."""
+
+import collections
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from jaxslu.data.files import MAX_LINE
+from jaxslu.data.passages import Part
+from jaxslu.errors import DataError
+from jaxslu.punctuation.labels import MARKS, Labeller, Stretch
+from jaxslu.text import Marked, Normaliser, read_marked
+from jaxslu.text.marks import is_unspaced
+
+BATCH_CHARACTERS = 1 << 16
+_LOOKAHEAD = 8  # Words at the end of an open text, whose spoken form the next part may change.
+
+
+class Labelled(NamedTuple):
+    """Some of a text, and the marks that the model gives its words."""
+
+    marked: Marked
+    marks: list[str]
+    is_end: bool
+    id: str | None
+
+
+def label(
+    batches: Iterable[Iterable[Part]], labeller: Labeller, normaliser: Normaliser
+) -> Iterator[list[Labelled]]:
+    """All of every text, in order, each piece as soon as its marks are settled."""
+    waiting: collections.deque[Labelled] = collections.deque()
+    labels: collections.deque[int] = collections.deque()
+    rest = ""
+    for parts in (small for batch in batches for small in _bounded(batch)):
+        stretches = []
+        for text, is_end, key in parts:
+            marked = read_marked(rest + text, normaliser)
+            marked, rest = (marked, "") if is_end else _cut(marked)
+            waiting.append(Labelled(marked, [], is_end, key))
+            stretches.append(Stretch(marked.forms, marked.breaks, is_end))
+        labels += labeller.feed(stretches)
+        done = []
+        while waiting and len(waiting[0].marked.words) <= len(labels):
+            done.append(piece := waiting.popleft())
+            piece.marks.extend(
+                MARKS[labels.popleft()] * is_break for is_break in piece.marked.breaks
+            )
+        yield done
+
+
+def _bounded(parts: Iterable[Part]) -> Iterator[list[Part]]:
+    """The same parts in batches of a bounded size, long ones cut."""
+    batch, room = [], BATCH_CHARACTERS
+    for part in parts:
+        start = 0
+        while len(part.text) - start > room:
+            yield [*batch, Part(part.text[start : start + room], is_end=False)]
+            batch, start, room = [], start + room, BATCH_CHARACTERS
+        batch.append(part._replace(text=part.text[start:]))
+        room = max(room - (len(part.text) - start) - 1, 0)
+    yield batch
+
+
+def _cut(marked: Marked) -> tuple[Marked, str]:
+    """The start of an open text, and a rest that is read alone as it would be read after it."""
+    text, words, marks, breaks = marked
+    for at in range(len(words) - _LOOKAHEAD, 0, -1):
+        start = words[at].start
+        is_apart = text[start - 1].isspace() or is_unspaced(text[start - 1])
+        may_be_a_day = text[start].isdigit() and text[words[at - 1].start].isalpha()
+        if breaks[at - 1] and is_apart and not may_be_a_day:
+            return Marked(text[:start], words[:at], marks[:at], breaks[:at]), text[start:]
+    if len(text) > MAX_LINE:
+        raise DataError(
+            f"the text that starts {text[:40]!r} goes on for over {MAX_LINE:,} characters "
+            "without a space between words, which is the limit"
+        )
+    return Marked("", [], [], []), text
