@@ -66,9 +66,9 @@ def evaluate_model(model: "Model", rows: Sequence[Example], name: str) -> Punctu
     references = _references(rows, model.normaliser, name)
     # The spoken form of a few words depends on the marks beside them, so those go first.
     bare = [rewrite(marked, [""] * len(marked.words)) for marked in references]
-    views = {"transcript": list(map(compare, references, _outputs(model, bare)))}
+    views = {"transcript": list(map(compare, references, outputs_of(model, bare)))}
     if heard := [(own, row.asr[0]) for own, row in zip(references, rows, strict=True) if row.asr]:
-        outputs = _outputs(model, [text for _, text in heard])
+        outputs = outputs_of(model, [text for _, text in heard])
         views["asr"] = list(map(compare, (marked for marked, _ in heard), outputs))
     return PunctuationEvaluation(name, views)
 
@@ -95,7 +95,7 @@ def _references(rows: Sequence[Example], normaliser: Normaliser, name: str) -> l
     return references
 
 
-def _outputs(model: "Model", texts: list[str]) -> Iterator[Output]:
+def outputs_of(model: "Model", texts: list[str]) -> Iterator[Output]:
     for pieces in model.label(texts):
         yield Output(
             [word.form for piece in pieces for word in piece.marked.words],

@@ -101,12 +101,12 @@ def test_rewriting_keeps_every_other_character(text, rng):
     )
 
 
+WORDS = st.sampled_from(["so", "inc", "we", "etc"])
+SIGNS = st.sampled_from(["", *",.?;—(", ")."])
+
+
 @quick
-@given(
-    st.lists(
-        st.tuples(st.sampled_from(["so", "inc", "we", "etc"]), st.sampled_from(["", *",.?;—(", ")."]))
-    )
-)
+@given(st.lists(st.tuples(WORDS, SIGNS)))
 def test_rendered_marks_are_read_back(pairs):
     words, signs = [word for word, _ in pairs], [sign for _, sign in pairs]
     marked = read_marked(render(words, signs), ENGLISH)
