@@ -1,5 +1,6 @@
 """A BERT encoder. Its weights always come from a pretrained model, so they start at zero."""
 
+import functools
 from typing import NamedTuple
 
 import jax
@@ -73,9 +74,7 @@ class _Layer(nn.Module):
         mixed = self._dense(sizes.size, "mix")(self._attend(states, mask))
         states = _norm(sizes, "mix_norm")(states + dropout(mixed, self.dropout, places, noise))
 
-        hidden = self._dense(sizes.hidden, "widen")(states)
-        # The exact GELU. `jax.nn.gelu` takes erfc for it, which is slower on the CPU.
-        hidden = 0.5 * hidden * (1 + jax.lax.erf(hidden * 0.5**0.5))
+        hidden = _gelu(self._dense(sizes.hidden, "widen")(states))
         noise = None if noise is None else noise + 1
         change = dropout(self._dense(sizes.size, "narrow")(hidden), self.dropout, places, noise)
         return _norm(sizes, "narrow_norm")(states + change), None
@@ -93,5 +92,13 @@ class _Layer(nn.Module):
         return nn.Dense(features, dtype=self.dtype, kernel_init=nn.initializers.zeros, name=name)
 
 
+@functools.partial(jax.checkpoint, prevent_cse=False)
+def _gelu(x: Array) -> Array:
+    """Exact; `jax.nn.gelu` takes the slower erfc. Its parts cost more to keep than to redo."""
+    return 0.5 * x * (1 + jax.lax.erf(x * 0.5**0.5))
+
+
 def _norm(sizes: BertSizes, name: str) -> nn.LayerNorm:
-    return nn.LayerNorm(sizes.epsilon, use_fast_variance=False, name=name)
+    return nn.remat(nn.LayerNorm, prevent_cse=False)(
+        sizes.epsilon, use_fast_variance=False, name=name
+    )
