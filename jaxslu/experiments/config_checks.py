@@ -17,6 +17,7 @@ CHOICES = {
     "loss.recipe": tuple(RECIPES),
     "loss.pseudo_labels": ("eem", "tem", "plain"),
     "punctuation.method": ("neural", "trigram"),
+    "extraction.form": ("spoken", "written"),
     "train.precision": ("auto", "float32", "bfloat16"),
 }
 SHARES = (
@@ -27,6 +28,8 @@ SHARES = (
     "model.dropout",
     "train.warmup",
     "punctuation.heard_share",
+    "extraction.dropout",
+    "extraction.threshold",
 )
 POSITIVE = (
     "asr.variants",
@@ -42,6 +45,8 @@ POSITIVE = (
     "punctuation.window",
     "punctuation.epoch_words",
     "punctuation.dev_words",
+    "extraction.units",
+    "extraction.pair_size",
 )
 
 

@@ -76,7 +76,7 @@ def _write(config: ConfigDict, may_simulate: bool, folder: Path) -> None:
         if asr.test_choice != "first":
             rows = [_with_one_hypothesis(row, normaliser, asr.test_choice) for row in rows]
         for row in rows:
-            for text in (row.text, *row.asr[:1]):
+            for text in (row.text, *row.asr):
                 require_short(normaliser.forms(text), row.source)
         if corrupt and not any(row.asr for row in rows):
             rows = [corrupt.example(row) for row in rows]
