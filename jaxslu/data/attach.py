@@ -58,7 +58,7 @@ def attach(
         raise DataError(f"{asr}: the hypotheses have no ids for --recordings to name; drop it")
     else:
         method, joined = "line", joins.by_line(len(examples), recordings, asr)
-    _refuse_misaligned(examples, joined, normaliser)
+    refuse_misaligned(examples, joined, normaliser)
 
     rows = [joined.rows(index, example) for index, example in enumerate(examples)]
     corpus.splits = [split for split, some in zip(corpus.splits, rows, strict=True) for _ in some]
@@ -87,7 +87,7 @@ class _Pair(NamedTuple):
     recording: Recording
 
 
-def _refuse_misaligned(
+def refuse_misaligned(
     examples: list[Example], joined: joins.Joined, normaliser: Normaliser
 ) -> None:
     """Even a poor recogniser's output is nearer to its own transcript than to the next one."""

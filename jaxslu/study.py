@@ -1,0 +1,108 @@
+"""Measures what recognition errors and missing punctuation cost a model. See docs/study.md.
+
+  jaxslu study --data=test.json --model=runs/ie/model --auto_period=runs/trigram/model \\
+      --punctuation=runs/marks/model
+  jaxslu study --data=test.json --model=runs/ie/model --asr=ours.jsonl --asr=theirs.jsonl
+  jaxslu study --data=music:test --model=runs/music/model
+
+It prints tables, and writes them with their figures to study.html and study.json.
+"""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from absl import flags
+
+from jaxslu import cli, registry
+from jaxslu.errors import UserError
+
+if TYPE_CHECKING:
+    from jaxslu.experiments.study import Plan
+
+command = cli.Command(__doc__)
+FLAGS = command.flags
+flags.DEFINE_string("data", None, "Annotated documents or utterances.", FLAGS, required=True)
+flags.DEFINE_string(
+    "model", None, "An extraction, or intent and slot, model.", FLAGS, required=True
+)
+flags.DEFINE_string("baseline", None, "A second model, to compare with.", FLAGS)
+flags.DEFINE_multi_string("asr", [], "A recogniser's output for --data. Repeatable.", FLAGS)
+flags.DEFINE_list(
+    "wers",
+    None,
+    "Error rates to simulate. Unset: 0.076,0.108,0.177,0.241, unless there are real hypotheses.",
+    FLAGS,
+)
+flags.DEFINE_integer("seed", 0, "Of simulated errors.", flag_values=FLAGS)
+flags.DEFINE_string("auto_period", None, "Extraction: a trigram punctuation model.", FLAGS)
+flags.DEFINE_string("punctuation", None, "Extraction: a neural punctuation model.", FLAGS)
+flags.DEFINE_float(
+    "min_text_match",
+    None,
+    "Extraction: the share of a mention's letters and digits that must match; 0.5 if unset.",
+    0,
+    1,
+    FLAGS,
+)
+flags.DEFINE_string("output", None, "The folder to write to. Unset: one under runs/.", FLAGS)
+flags.DEFINE_bool("json", False, "Print JSON, not tables.", FLAGS)
+
+
+def main(arguments: list[str]) -> None:
+    cli.refuse_arguments(arguments)
+    from jaxslu.batches.cache import digest
+    from jaxslu.data.files import replacing
+    from jaxslu.experiments import study, study_report
+    from jaxslu.report import render_table
+    from jaxslu.report.page import render_page
+
+    settings = {name: FLAGS[name].value for name in FLAGS if name not in ("output", "json")}
+    folder = Path(FLAGS.output or f"runs/study-{digest(settings)[:8]}")
+    page, numbers = folder / "study.html", folder / "study.json"
+    if numbers.resolve() in [Path(path).resolve() for path in (FLAGS.data, *FLAGS.asr)]:
+        raise UserError(f"--output={folder} would overwrite {numbers}; name another folder")
+    plan = _plan()
+    folder.mkdir(parents=True, exist_ok=True)  # Before the work, in case it cannot be made.
+    results = study.conduct(plan)
+    as_json = json.dumps(results, indent=2)
+    html = render_page(f"jaxslu study: {FLAGS.data}", study_report.blocks(results), settings)
+    for path, text in ((numbers, as_json), (page, html)):
+        with replacing(path) as stream:
+            stream.write(text.encode(errors="replace"))
+    print(as_json if FLAGS.json else "\n\n".join(map(render_table, study_report.tables(results))))
+    cli.log.info("The figures are in %s", page)
+
+
+def _plan() -> "Plan":
+    from jaxslu.compiling import keep_compiled_programs
+    from jaxslu.experiments.study import METRICS, Plan
+    from jaxslu.experiments.study_findings import AUTO, NEURAL
+
+    wers = _wers()
+    keep_compiled_programs()
+    task, model = registry.load(FLAGS.model)
+    if task not in METRICS:
+        raise UserError(f"--model={FLAGS.model} is a {task} model; give it as --punctuation")
+    for name in ("auto_period", "punctuation", "min_text_match"):
+        if FLAGS[name].present and task != "extraction":
+            raise UserError(f"--{name} does not apply to the {task} task; leave it out")
+    models = [model, registry.load_model(FLAGS.baseline, task)] if FLAGS.baseline else [model]
+    folders = {AUTO: FLAGS.auto_period, NEURAL: FLAGS.punctuation}
+    punctuators = {
+        k: registry.load_model(path, "punctuation") for k, path in folders.items() if path
+    }
+    return Plan(
+        FLAGS.data, task, models, punctuators, FLAGS.asr, wers, FLAGS.seed, FLAGS.min_text_match
+    )
+
+
+def _wers() -> list[float] | None:
+    try:
+        return sorted({float(wer) for wer in FLAGS.wers}) if FLAGS.wers else None
+    except ValueError:
+        raise UserError(f"--wers={','.join(FLAGS.wers)}: give fractions, such as 0.1,0.2") from None
+
+
+if __name__ == "__main__":
+    command.run(main)
