@@ -31,7 +31,7 @@ flags.DEFINE_multi_string("asr", [], "A recogniser's output for --data. Repeatab
 flags.DEFINE_list(
     "wers",
     None,
-    "Error rates to simulate. Unset: 0.076,0.108,0.177,0.241, unless there are real hypotheses.",
+    "Error rates to simulate. Unset: 0.076,0.108,0.177,0.241, unless you give hypotheses.",
     FLAGS,
 )
 flags.DEFINE_integer("seed", 0, "Of simulated errors.", flag_values=FLAGS)

@@ -18,7 +18,7 @@ class Joined(NamedTuple):
         return [
             example._replace(
                 asr=recording.asr,
-                simulated=False,
+                simulated=recording.simulated,
                 id=example.id if len(found) == 1 and example.id else _id(recording),
             )
             for recording in found

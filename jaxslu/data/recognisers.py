@@ -24,6 +24,7 @@ class Recording(NamedTuple):
     id: str | None
     asr: tuple[str, ...]  # Best first.
     source: str
+    simulated: bool = False
 
 
 def recording_key(name: str) -> str:
@@ -79,7 +80,7 @@ def _read_file(file: Path, known_ids: Container[str], check: CheckLength) -> Ite
             raise DataError(f'{source}: found no hypothesis; expected "text" or "asr"')
         asr = tuple(hypothesis.strip() for hypothesis in n_best(row.get(field), source, check))
         key = as_name(row.get("id"), "id", source) or as_name(row.get("file"), "file", source)
-        yield Recording(key, asr or ("",), source)
+        yield Recording(key, asr or ("",), source, row.get("simulated") is True)
 
 
 def as_row(value: Any, source: str) -> dict[str, Any]:

@@ -36,24 +36,24 @@ def gather(
 ) -> tuple[list[int], list[Recogniser]]:
     """The numbers of the rows that every recogniser heard, and the recognisers.
 
-    The first is the transcript itself. Without `wers`, errors are simulated only for want of
-    real ones.
+    The first is the transcript itself. Without `wers`, errors are simulated only if no
+    hypotheses were given.
     """
     own = {at: row.asr[0] for at, row in enumerate(rows) if row.asr and not row.simulated}
-    real = [Recogniser("own hypotheses", own)] if own else []
+    given: list[Recogniser] = [Recogniser("own hypotheses", own)] if own else []
     stems = [Path(path).stem for path in paths]
     for path, stem in zip(paths, stems, strict=True):
-        real += _read(path, stem if stem and stems.count(stem) == 1 else path, rows, normaliser)
-    kept = [at for at in range(len(rows)) if all(at in each.heard for each in real)]
+        given += _read(path, stem if stem and stems.count(stem) == 1 else path, rows, normaliser)
+    kept: list[int] = [at for at in range(len(rows)) if all(at in each.heard for each in given)]
     if not kept:
         raise DataError("no row was heard by every recogniser; check the ids in the --asr files")
     if left_out := sorted({*range(len(rows))} - {*kept}):
         sources = some([rows[at].source for at in left_out])
         log.warning("Left out the rows that some recogniser did not hear: %s", sources)
     if wers is None:
-        wers = () if real else STUDY_WERS
+        wers = () if given else STUDY_WERS
     transcript = Recogniser("transcript", {at: rows[at].text for at in kept})
-    return kept, [transcript, *real, *(_simulate(rows, wer, normaliser, seed) for wer in wers)]
+    return kept, [transcript, *given, *(_simulate(rows, wer, normaliser, seed) for wer in wers)]
 
 
 def _simulate(rows: Sequence[Row], wer: float, normaliser: Normaliser, seed: int) -> Recogniser:
@@ -82,7 +82,8 @@ def _read(
             joined = joins.by_line(len(rows), own, path)
         refuse_misaligned(plain, joined, normaliser)
         heard = {at: found[0].asr[0] for at, found in enumerate(joined.partners) if found}
-        yield Recogniser(f"{name} {voice}" if len(voices) > 1 else name, heard)
+        simulated = any(recording.simulated for recording in own)
+        yield Recogniser(f"{name} {voice}" if len(voices) > 1 else name, heard, simulated)
 
 
 def _by_suffix(recordings: list[Recording], ids: set[str]) -> dict[str, list[Recording]]:

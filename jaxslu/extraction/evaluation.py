@@ -48,7 +48,7 @@ class ExtractionEvaluation:
 
     @functools.cached_property
     def verdicts(self) -> dict[str, dict[str, Any]]:
-        verdicts = {}
+        verdicts: dict[str, dict[str, Any]] = {}
         for name in ("evs", "rvs"):
             if self.baseline and name in self.scores:
                 evidence = {view: gains[name] for view, gains in self.gains.items()}

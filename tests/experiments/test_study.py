@@ -45,6 +45,7 @@ def test_the_whole_chain(models, tmp_path, jaxslu_command):
         "simulated 10.0%",
         "heard",
     ]
+    assert [each["simulated"] for each in results["recognisers"]] == [False, True, True]
     clean, _, worst = results["scores"]["evs"]["All Punct"]
     assert worst["high"] < clean["value"] > 0.8
     w = results["fits"]["evs"][AUTO]["w"]

@@ -6,6 +6,8 @@ import pytest
 from jaxslu.data.documents import Document, Entity, Mention, Relation
 from jaxslu.extraction.evaluation import evaluate_documents
 from jaxslu.extraction.value_assignment import best_mapping
+from jaxslu.extraction.value_mentions import compare
+from jaxslu.text import Normaliser
 
 # The cases have the structure of those that NIST's scorer was run on, and its values.
 TEXT = "Ruth Adler runs Blue Harbour Ltd from Geneva. She paid Omar, a courier, as he asked her."
@@ -150,6 +152,22 @@ def test_one_mention_earns_once():
 def test_sums_run_over_the_corpus_and_empty_output_scores_zero():
     references = [document(RUTH, HARBOUR, GENEVA), document(OMAR)]
     assert evaluate_documents(references, [references[0], document()], "").scores["evs"] == 0.75
+
+
+def test_the_search_for_overlaps_misses_none():
+    rng = random.Random(0)
+
+    def scattered():
+        starts = [rng.randrange(60) for _ in range(80)]
+        return document(*(Entity(CITY, (Mention(s, s + rng.randint(1, 25)),)) for s in starts))
+
+    found = compare(scattered(), scattered(), Normaliser(), min_text_match=0)
+    ranges = [[set(range(m.start, m.end)) for m in side] for side in (found.wanted, found.given)]
+    assert set(found.matches) == {
+        (i, j)
+        for (i, one), (j, other) in itertools.product(*map(enumerate, ranges))
+        if 10 * len(one & other) >= 3 * max(len(one), len(other))
+    }
 
 
 @pytest.mark.parametrize("seed", range(60))
