@@ -97,9 +97,9 @@ def _plan() -> "Plan":
     )
 
 
-def _wers() -> list[float] | None:
+def _wers() -> list[float]:
     try:
-        return sorted({float(wer) for wer in FLAGS.wers}) if FLAGS.wers else None
+        return sorted({float(wer) for wer in FLAGS.wers or ()})
     except ValueError:
         raise UserError(f"--wers={','.join(FLAGS.wers)}: give fractions, such as 0.1,0.2") from None
 

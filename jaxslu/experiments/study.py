@@ -36,7 +36,7 @@ class Plan(NamedTuple):
     models: Sequence[Any]  # The model, then any baseline.
     punctuators: Mapping[str, Any]  # By condition.
     asr: Sequence[str] = ()
-    wers: Sequence[float] | None = None
+    wers: Sequence[float] = ()
     seed: int = 0
     min_text_match: float | None = None
 

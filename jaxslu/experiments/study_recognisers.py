@@ -30,7 +30,7 @@ class Recogniser(NamedTuple):
 def gather(
     rows: Sequence[Row],
     paths: Sequence[str],
-    wers: Sequence[float] | None,
+    wers: Sequence[float],
     normaliser: Normaliser,
     seed: int,
 ) -> tuple[list[int], list[Recogniser]]:
@@ -50,10 +50,9 @@ def gather(
     if left_out := sorted({*range(len(rows))} - {*kept}):
         sources = some([rows[at].source for at in left_out])
         log.warning("Left out the rows that some recogniser did not hear: %s", sources)
-    if wers is None:
-        wers = () if given else STUDY_WERS
+    rates = wers or (() if given else STUDY_WERS)
     transcript = Recogniser("transcript", {at: rows[at].text for at in kept})
-    return kept, [transcript, *given, *(_simulate(rows, wer, normaliser, seed) for wer in wers)]
+    return kept, [transcript, *given, *(_simulate(rows, wer, normaliser, seed) for wer in rates)]
 
 
 def _simulate(rows: Sequence[Row], wer: float, normaliser: Normaliser, seed: int) -> Recogniser:

@@ -9,7 +9,7 @@ TEXTS = ["the river rose in the night", "nobody sold bread on sunday", "her trai
 ROWS = [Document(text, id=f"d-{at}", source=f"in:{at}") for at, text in enumerate(TEXTS)]
 
 
-def recognisers(rows, *paths, wers=None):
+def recognisers(rows, *paths, wers=()):
     kept, found = gather(rows, list(map(str, paths)), wers, Normaliser(), seed=0)
     return {each.name: [each.heard[at] for at in kept] for each in found}
 
