@@ -143,3 +143,13 @@ def tiny_bert(tmp_path_factory):
     config |= {"num_hidden_layers": 2, "num_attention_heads": 2, "max_position_embeddings": 32}
     (folder / "config.json").write_text(json.dumps(config))
     return folder
+
+
+@pytest.fixture(scope="session")
+def sample_run(tmp_path_factory):
+    """The work folder of an extraction model, trained on the shipped documents."""
+    from jaxslu import train
+
+    folder = tmp_path_factory.mktemp("sample") / "run"
+    train.command.run(train.main, ["--config=extraction:sample", f"--workdir={folder}"])
+    return folder
