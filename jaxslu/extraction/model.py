@@ -53,7 +53,7 @@ class Model:
         if isinstance(texts, str):
             raise TypeError("predict takes a list of texts: write predict([text])")
         texts = [check_length(text, f"texts[{at}]") for at, text in enumerate(texts)]
-        documents = []
+        documents: list[Document] = []
         for group in _groups(texts):
             tokens = [self.spec.tokens(text) for text in group]
             if punctuation is not None:
@@ -148,10 +148,8 @@ class Model:
                 if stop - first <= shape[0] and len(block) <= shape[1]
             )
             columns = starts[block] - first, ends[block] - first, self._type_of[labels[block]]
-            mentions = Mentions(
-                *(pad_to(column[None], (1, slots)) for column in columns),
-                words=pad_to(tagged.numbers[None, first:stop], (1, width)),
-            )
+            words = pad_to(tagged.numbers[None, first:stop], (1, width))
+            mentions = Mentions._make([*(pad_to(c[None], (1, slots)) for c in columns), words])
             features = pad_to(tagged.features[None, first:stop], (1, width))
             yield block, self._runner.apply(self._network, "pair", (features, mentions))
 

@@ -46,8 +46,8 @@ class PairScorer(nn.Module):
         mean = inside / jnp.maximum(ends - starts, 1)[..., None]
         # Gathers as matmuls: their gradients are then no scatters, which a CPU does row by row.
         parts = [mean, starts[..., None] == time, ends[..., None] - 1 == time]
-        own = [part.astype(jnp.float32) @ features for part in parts]
-        own = jnp.concatenate([*own, nn.one_hot(types, self.types)], axis=-1)
+        one_hot = nn.one_hot(types, self.types)
+        own = jnp.concatenate([*(part @ features for part in parts), one_hot], axis=-1)
         head, tail, left, right = jnp.split(dense(4 * self.size, "roles")(own), 4, axis=-1)
 
         follows = starts[:, None, :] > starts[:, :, None]  # The tail comes after the head.
@@ -62,7 +62,6 @@ class PairScorer(nn.Module):
         # Training starts this at how often each pair of types has each label.
         shape = (self.types, self.types, 1 + self.relations)
         prior = self.param("prior", nn.initializers.zeros, shape)
-        one_hot = nn.one_hot(types, self.types)
         logits = nn.Dense(shape[-1], kernel_init=nn.initializers.zeros, name="logits")(hidden)
         logits += jnp.einsum("bis,bjt,str->bijr", one_hot, one_hot, prior)
         return jnp.minimum(logits, _MOST_LOGIT)

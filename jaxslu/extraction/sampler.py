@@ -65,13 +65,15 @@ class Sampler:
         return np.concatenate([np.arange(clean), clean + turn % max(self.heard, 1)])
 
     def _choose_shapes(self, epochs: int, window: int) -> None:
-        rounded = np.minimum(_round_up(self.needed), window)
-        lengths = np.append(rounded[self._items(0)], rounded.max())
+        """From the transcripts, so that a baseline and its rival mostly share compiled steps."""
+        rounded, clean = np.minimum(_round_up(self.needed), window), len(self.transcripts)
+        lengths = np.append(rounded[:clean], rounded.max())
+        passes = round(epochs * (1 + self.heard_an_epoch / clean))
         compile_cost = 12_000 if jax.default_backend() == "cpu" else 2_000_000
-        self.widths = choose_widths(lengths, epochs, self.batch_size, compile_cost)
+        self.widths = choose_widths(lengths, passes, self.batch_size, compile_cost)
         counts = np.array([len(passage.mentions) for passage in self.passages])
         self.slots = {
-            width: int(min(_round_up(counts[self.needed <= width].max(initial=1)), BLOCK_MENTIONS))
+            width: min(int(_round_up(counts[self.needed <= width].max(initial=1))), BLOCK_MENTIONS)
             for width in self.widths.tolist()
         }
 

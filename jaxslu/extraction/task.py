@@ -82,11 +82,10 @@ def _starting_point(config: ConfigDict) -> Spec | None:
     if not (folder := config.train.init_from) or (saved := load_folder(folder)).task != config.task:
         return None
     old = Spec.from_json(saved.spec)
-    form = "spoken" if old.spoken else "written"
-    if (form, old.normaliser) != (config.extraction.form, Normaliser(config.data.language)):
+    if old.normaliser != Normaliser(config.data.language):
         raise UserError(
-            f"train.init_from={folder} reads text in another way; set extraction.form={form} "
-            f"and data.language={old.normaliser.language}"
+            f"train.init_from={folder} reads another language; "
+            f"set data.language={old.normaliser.language}"
         )
     return old
 

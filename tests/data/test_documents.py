@@ -64,6 +64,10 @@ def test_native_files_as_people_save_them(read, content):
     assert read(content) == [MARY]
 
 
+def test_the_first_document_needs_no_entities(read):
+    assert read([{"text": "Hello"}, NATIVE]) == [Document("Hello"), MARY]
+
+
 def test_writing_loses_nothing(tmp_path):
     mentions = Mention(0, 1, "PRO"), Mention(2, 6, "NOM", "Other")
     full = Document("🎵 band", (Entity("ORG", mentions, "GEN"),), (), ("a", "b"), "d1", "g", True)
@@ -119,6 +123,9 @@ def test_docred(read):
     ]
     assert [mention.type for mention in document.entities[0].mentions] == [None, "MISC"]
     assert document.relations == (Relation("P131", 1, 2), Relation("P17", 1, 2))
+    row["vertexSet"][0][1]["pos"] = [4, 6]
+    with pytest.raises(DataError, match="sentence 0 has no tokens 4 to 5"):
+        read([row])
 
 
 def test_scierc(read):
@@ -148,6 +155,8 @@ def test_conll04(read):
     (document,) = read([row])
     assert (document.id, document.text) == ("7", "Ann's 150,000 acres in Texas.")
     assert values(document) == [("Peop", ["Ann"]), ("Other", ["150,000 acres"]), ("Loc", ["Texas"])]
+    with pytest.raises(DataError, match="item 1: a type is ''"):
+        read([row | {"relations": [{"type": "", "head": 0, "tail": 2}]}])
     row["entities"][2]["end"] = 9
     with pytest.raises(DataError, match="item 1: a mention covers tokens 7 to 8"):
         read([row])
@@ -165,7 +174,7 @@ def test_utterances_are_not_documents(tmp_path, write_rows, row):
     assert not holds_documents(write_rows(tmp_path / "rows.jsonl", [row]))
 
 
-def test_spoken_form_moves_mentions_and_keeps_marks(caplog):
+def test_spoken_form_moves_mentions_and_keeps_marks():
     text = "In 1999, Acme ? paid $5 to Paris, Texas."
     spans = [("TIME", "1999"), ("X", "?"), ("ORG", "Acme"), ("LOC", "Paris, Texas.")]
     entities = [Entity(k, (Mention(text.index(v), text.index(v) + len(v)),)) for k, v in spans]

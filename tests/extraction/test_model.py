@@ -109,8 +109,8 @@ def test_continuing_keeps_the_numbers_of_old_labels(run, model, tmp_path):
     task = task_of(*keys, "loss.recipe=baseline")
     assert task.spec.relations == [*model.spec.relations, "admires"]
     assert len(task.prepared.dev) == 2
-    with pytest.raises(UserError, match=r"set extraction\.form=spoken"):
-        task_of(*keys, "extraction.form=written")
+    with pytest.raises(UserError, match=r"set data\.language=en"):
+        task_of(*keys, "data.language=de")
 
 
 def test_utterances_are_refused_as_training_data(toy):

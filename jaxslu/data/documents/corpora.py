@@ -6,9 +6,8 @@ from typing import Any
 
 from jaxslu.data.documents.document import Document, Mention, Relation, entity_of
 from jaxslu.data.documents.records import checked_relation
-from jaxslu.data.documents.tokens import Tokens
+from jaxslu.data.documents.tokens import Tokens, checked_type
 from jaxslu.data.files import expecting
-from jaxslu.data.labels import label
 from jaxslu.data.records import as_name
 from jaxslu.errors import DataError
 
@@ -36,9 +35,11 @@ def _docred(row: Row, source: str) -> Document:
 
     def mention(item: Row) -> Mention:
         sentence, (start, end) = int(item["sent_id"]), map(int, item["pos"])
-        if not (0 <= sentence < len(row["sents"]) and 0 <= start < end):
+        if not (
+            0 <= sentence < len(row["sents"]) and 0 <= start < end <= len(row["sents"][sentence])
+        ):
             raise DataError(f"{source}: sentence {sentence} has no tokens {start} to {end - 1}")
-        return tokens.mention(starts[sentence] + start, starts[sentence] + end, label(item["type"]))
+        return tokens.mention(starts[sentence] + start, starts[sentence] + end, item["type"])
 
     entities = [list(map(mention, items)) for items in row["vertexSet"]]
     relations = [(item["r"], item["h"], item["t"]) for item in row.get("labels") or ()]
@@ -50,7 +51,7 @@ def _scierc(row: Row, source: str) -> Document:
     tokens, flat = Tokens(row["sentences"], source), itertools.chain.from_iterable
     mentions: dict[tuple[int, int], Mention] = {}
     for start, last, kind in flat(row["ner"]):
-        mention = tokens.mention(int(start), int(last) + 1, label(kind))
+        mention = tokens.mention(int(start), int(last) + 1, kind)
         if mention.type == "Generic":  # Such as "it" or "method": no name, but of no ACE class.
             is_pronoun = tokens.text[mention.start : mention.end].lower() in _PRONOUNS
             mention = mention._replace(kind="PRO" if is_pronoun else "NOM")
@@ -80,7 +81,7 @@ def _conll04(row: Row, source: str) -> Document:
     tokens = Tokens([row["tokens"]], source)
 
     def mention(item: Row) -> Mention:
-        found = tokens.mention(int(item["start"]), int(item["end"]), label(item["type"]))
+        found = tokens.mention(int(item["start"]), int(item["end"]), item["type"])
         # Some sentences' periods are part of their last token, and so of a name that ends there.
         closes = found.end == len(tokens.text) and row["tokens"][-1][:-1].strip(".")
         return found._replace(end=found.end - 1) if closes and tokens.text[-1] == "." else found
@@ -95,7 +96,9 @@ def _document(
 ) -> Document:
     source = tokens.source
     checked = (
-        checked_relation(Relation(label(kind), int(head), int(tail)), len(entities), source)
+        checked_relation(
+            Relation(checked_type(kind, source), int(head), int(tail)), len(entities), source
+        )
         for kind, head, tail in relations
     )
     return Document(

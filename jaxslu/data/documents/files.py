@@ -1,6 +1,7 @@
 """Documents from a file, folder or glob, and to a file."""
 
 import contextlib
+import itertools
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -17,6 +18,8 @@ from jaxslu.data.labels import plain_name
 from jaxslu.data.paths import find_files
 from jaxslu.data.reading import log_notes, paused_gc
 from jaxslu.errors import DataError
+
+_HEAD = 50  # Rows that decide what a file holds: the first document may have no entities.
 
 
 def read_documents(path: str | os.PathLike[str]) -> list[Document]:
@@ -39,11 +42,12 @@ def document_files(path: str) -> list[Path]:
 
 
 def holds_documents(path: str | os.PathLike[str]) -> bool:
-    """Whether the first row at `path` is an annotated document, and not an utterance."""
+    """Whether the first rows at `path` are annotated documents, and not utterances."""
     with contextlib.suppress(DataError, OSError):  # Whoever reads the file will say what is wrong.
         file = document_files(os.fspath(path))[0]
-        for row, _ in _rows(file) if file.is_file() else ():  # A look would use up a pipe.
-            return type(row) is dict and (corpora.is_foreign(row) or _is_annotated(row))
+        if file.is_file():  # A look would use up a pipe.
+            rows = (row for row, _ in itertools.islice(_rows(file), _HEAD) if type(row) is dict)
+            return any(corpora.is_foreign(row) or _is_annotated(row) for row in rows)
     return False
 
 

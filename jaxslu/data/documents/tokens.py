@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from jaxslu.data.documents.document import Mention, check_length
 from jaxslu.data.documents.records import checked_mention
+from jaxslu.data.labels import label
 from jaxslu.errors import DataError
 
 _BRACKETS = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"}
@@ -41,5 +42,12 @@ class Tokens:
                 f"{self.source}: a mention covers tokens {start} to {end - 1}, "
                 f"but there are {len(self.edges)}, numbered from 0"
             )
-        mention = Mention(self.edges[start][0], self.edges[end - 1][1], type=kind)
+        first, last = self.edges[start][0], self.edges[end - 1][1]
+        mention = Mention(first, last, type=checked_type(kind, self.source))
         return checked_mention(self.text, mention, self.source)
+
+
+def checked_type(kind: object, source: str) -> str:
+    if not (isinstance(kind, str) and label(kind)):
+        raise DataError(f"{source}: a type is {kind!r:.40}; give each mention and relation a name")
+    return label(kind)
