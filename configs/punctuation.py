@@ -16,7 +16,7 @@ def get_config(model="bilstm"):
         config.punctuation.method = model
     elif model == "bilstm":
         config.model.update(units=128, char_size=16, input_dropout=0.1, dropout=0.1)
-        config.train.update(epochs=4, weight_decay=0.1)
+        config.train.update(epochs=3, learning_rate=6e-3, warmup=0.05, weight_decay=0.05)
     else:
         config.model.encoder = model
         config.train.update(epochs=2, batch_size=8, learning_rate=1e-3, weight_decay=0.01)

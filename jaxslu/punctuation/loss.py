@@ -19,6 +19,6 @@ class MarkLoss:
         self, params: Any, batch: Batch, noise: UInt32[Array, ""]
     ) -> tuple[Float[Array, ""], dict[str, Float[Array, ""]]]:
         logits = self.network.apply({"params": params}, batch.words, noise)
-        losses = optax.softmax_cross_entropy_with_integer_labels(logits, batch.targets)  # type: ignore[arg-type]
+        losses = optax.softmax_cross_entropy_with_integer_labels(logits, batch.targets)
         is_word = jnp.arange(losses.shape[1])[None] < batch.words.lengths[:, None]
         return jnp.mean(losses, where=is_word), {}

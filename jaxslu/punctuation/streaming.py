@@ -50,7 +50,8 @@ def label(
 
 def _bounded(parts: Iterable[Part]) -> Iterator[list[Part]]:
     """The same parts in batches of a bounded size, long ones cut."""
-    batch, room = [], BATCH_CHARACTERS
+    batch: list[Part] = []
+    room = BATCH_CHARACTERS
     for part in parts:
         start = 0
         while len(part.text) - start > room:

@@ -7,6 +7,8 @@ from types import ModuleType
 
 # Ties between alignments are settled exactly within this many hypothesis words at a time.
 _WINDOW = 64
+# With a hint, rapidfuzz widens a band from this many edits, and long texts skip most of the table.
+_FEW_EDITS = 64
 
 
 def align(ref: Sequence[Hashable], hyp: Sequence[Hashable]) -> list[int]:
@@ -37,7 +39,7 @@ def align(ref: Sequence[Hashable], hyp: Sequence[Hashable]) -> list[int]:
 
 def word_errors(ref: Sequence[Hashable], hyp: Sequence[Hashable]) -> int:
     """Substitutions, deletions and insertions needed to turn `ref` into `hyp`."""
-    return _levenshtein().distance(*_numbered(ref, hyp))
+    return _levenshtein().distance(*_numbered(ref, hyp), score_hint=_FEW_EDITS)
 
 
 def wer(refs: Iterable[Sequence[Hashable]], hyps: Iterable[Sequence[Hashable]]) -> float:
@@ -66,7 +68,7 @@ def _numbered(ref: Sequence[Hashable], hyp: Sequence[Hashable]) -> tuple[list[in
 
 def _fewest_edits(ref: list[int], hyp: list[int]) -> tuple[list[int], int, int]:
     """Some minimum-edit alignment, its edits, and how many of them are substitutions."""
-    edits = _levenshtein().editops(ref, hyp).as_list()
+    edits = _levenshtein().editops(ref, hyp, score_hint=_FEW_EDITS).as_list()
     sources = list(range(len(ref)))
     substitutions = 0
     for kind, position, _ in reversed(edits):

@@ -44,7 +44,8 @@ def rewrite(marked: Marked, marks: Sequence[str]) -> str:
     Words, their case, white space, quotes, brackets and dashes stay as they were written.
     """
     text, words = marked.text, marked.words
-    parts, done = [], 0
+    parts: list[str] = []
+    done = 0
     for at, (old, new) in enumerate(zip(marked.marks, marks, strict=True)):
         if marked.breaks[at] and (old or new):
             start, is_last = written_end(text, words[at]), at + 1 == len(words)

@@ -61,6 +61,9 @@ def test_each_form_however_it_was_saved(tmp_path, name, saved):
     ("content", "message"),
     [
         (IWSLT + "so\tCOLON\n", ":12: expected a token"),
+        ("so,O\nwe,COMMA\ngo,PERIOD\n", ":1: expected a token"),
+        ("O\tso\nCOMMA\twe\n", ":1: expected a token"),
+        ("so\tO\tx\nwe\tCOMMA\tx\n", ":1: expected a token"),
         (NLP + "so|0\n", ":8: 2 fields"),
         ("token|speaker\nso|0\n", ":1: the header has no field"),
         ('{"text": "a"}\n{"text": 5}\n', ":2: expected a string"),
@@ -91,3 +94,9 @@ def test_a_fault_is_named_with_its_line(tmp_path, read, content, message):
 def test_whose_files_these_are(tmp_path, name, content, expected):
     (tmp_path / name).write_text(content, encoding="utf-8")
     assert holds_punctuation(str(tmp_path / name)) == expected
+
+
+def test_subtitles_are_not_taken_for_prose(tmp_path):
+    (tmp_path / "a.srt").write_text("1\n00:00:01,000 --> 00:00:02,000\nHello.\n")
+    with pytest.raises(DataError, match="times and columns"):
+        read_passages(str(tmp_path / "a.srt"))

@@ -21,7 +21,8 @@ _HEAD = 50  # Lines that decide the format.
 
 def read_passages(path: str) -> list[Example]:
     """A file is one text, unless it is JSON with several. A row's `asr` is its best hypothesis."""
-    passages, unspoken = [], 0
+    passages: list[Example] = []
+    unspoken = 0
     for file in text_files(path):
         name, (head, lines) = str(file), _open(file)
         if read := rows.reader_for(head, name):

@@ -17,6 +17,7 @@ Reader = Callable[[Lines, str], Iterator[Example]]
 
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _SUFFIXES = (*_JSON_SUFFIXES, ".txt", ".md", ".nlp", ".tsv", "")
+_NOT_PROSE = (".csv", ".tsv", ".srt", ".vtt")
 
 
 def is_text_file(path: Path) -> bool:
@@ -32,13 +33,18 @@ def file_id(name: str) -> str:
 
 def reader_for(head: str, name: str) -> Reader | None:
     """By a file's name and first characters. None for plain text."""
+    suffix = Path(name).suffix.lower()
     if not head.strip():
         return None
-    if Path(name).suffix.lower() in _JSON_SUFFIXES or json_rows.looks_like([head]):
+    if suffix in _JSON_SUFFIXES or json_rows.looks_like([head]):
         return _json
-    if Path(name).suffix.lower() == ".nlp" or tokens.is_nlp(head):
+    if suffix == ".nlp" or tokens.is_nlp(head):
         return _whole(tokens.read_nlp)
-    return _whole(tokens.read_iwslt) if tokens.is_iwslt(head) else None
+    if tokens.is_iwslt(head):
+        return _whole(tokens.read_iwslt)
+    if suffix in _NOT_PROSE:
+        raise DataError(f"{name}: times and columns would be read as speech; give text or JSON")
+    return None
 
 
 def _whole(read: Callable[[Lines, str], str]) -> Reader:

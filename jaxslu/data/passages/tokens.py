@@ -8,14 +8,16 @@ from jaxslu.errors import DataError
 from jaxslu.text import render
 
 _IWSLT_MARKS = {"O": "", "COMMA": ",", "PERIOD": ".", "QUESTION": "?"}
-_IWSLT_LINE = re.compile(rf"\S*[ \t]+(?:{'|'.join(_IWSLT_MARKS)})[ \t]*$", re.I | re.MULTILINE)
+_LABEL = "|".join(_IWSLT_MARKS)
+# Wider than the form itself, so that a table of labels is refused and never taken for prose.
+_IWSLT_LINE = re.compile(rf'(?:\S*[ \t,;])?"?(?:{_LABEL})"?(?:[\t,;]\S*|\s*$)|\S*\t(?i:{_LABEL})\b')
 _GARBLED_MUSIC = re.compile("â™.")
 _NLP_HEADER = re.compile(r'\s*"?token"?\s*\|', re.IGNORECASE)
 _UNHEARD = ("<inaudible>", "<crosstalk>")
 
 
 def is_iwslt(head: str) -> bool:
-    """By the first lines that hold anything, of which one may be a title and one cut short."""
+    """Whether most of the first lines have a label."""
     lines = [line for line in head.splitlines()[:50] if line.strip()]
     labelled = [line for line in lines if _IWSLT_LINE.match(line)]
     return 2 * len(labelled) > len(lines) and (len(labelled) > 1 or "\t" in labelled[0])
@@ -45,13 +47,13 @@ def _iwslt_tokens(lines: Lines, name: str) -> Iterator[tuple[str, str]]:
         if not line.strip():
             continue
         *token, label = line.split()  # The public dev set has marks without a token.
-        if label.upper() not in _IWSLT_MARKS or len(token) > 1:
+        if label.upper() not in _IWSLT_MARKS or line.strip().count("\t") > 1:
             raise DataError(
                 f"{name}:{number}: expected a token, a tab and one of "
                 f"{', '.join(_IWSLT_MARKS)}, found {line!r:.40}"
             )
         # Its copies of ♫ and ’ were decoded wrongly, and the first would read as a question mark.
-        mended = _GARBLED_MUSIC.sub("", "".join(token)).replace("â€™", "'")
+        mended = _GARBLED_MUSIC.sub("", " ".join(token)).replace("â€™", "'")
         yield mended, _IWSLT_MARKS[label.upper()]
 
 
