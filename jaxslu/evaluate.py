@@ -42,8 +42,8 @@ OPTIONS: list[flags.FlagHolder[Any]] = [
     flags.DEFINE_float(
         "margin",
         None,
-        "Intents and slots: what the model may lose to --baseline, as a fraction. Unset: the "
-        "default of the config key verdict_margin.",
+        "What the model may lose to --baseline, as a fraction. Unset: the default of the config "
+        "key verdict_margin.",
         lower_bound=0,
         upper_bound=1,
         flag_values=command.flags,
@@ -60,7 +60,8 @@ OPTIONS: list[flags.FlagHolder[Any]] = [
     flags.DEFINE_float(
         "min_text_match",
         None,
-        "Extraction: how much of a mention's text must match; see docs/extraction.md.",
+        "Extraction: the share of a mention's letters and digits that must match; 0.5 if unset. "
+        "See docs/study.md.",
         lower_bound=0,
         upper_bound=1,
         flag_values=command.flags,

@@ -1,13 +1,14 @@
 """Runs a model of any task: one JSON line out for each line in, in order.
 
   echo "play some jazz" | jaxslu predict --model=runs/music/model
-  jaxslu predict --model=runs/music/model --input=requests.jsonl
+  jaxslu predict --model=runs/music/model --input=requests.jsonl --threshold=0.7
 
 The input is plain text, or JSONL with a "text" in each row. An intent and slot model also reads
-rows that have only "asr", a recogniser's n-best list.
+rows that have only "asr", a recogniser's n-best list, and at a terminal it highlights the slots.
 """
 
 import sys
+from typing import Any
 
 from absl import flags
 
@@ -21,7 +22,31 @@ INPUT = flags.DEFINE_string(
 JSON = flags.DEFINE_bool(
     "json", False, "Print JSON at a terminal too, not highlighted text.", flag_values=command.flags
 )
-OPTIONS = [
+OPTIONS: list[flags.FlagHolder[Any]] = [
+    flags.DEFINE_bool(
+        "asr",
+        False,
+        'Intents and slots: where a row has both, read its "asr" list instead of its "text".',
+        flag_values=command.flags,
+    ),
+    flags.DEFINE_integer(
+        "top_k", None, "Intents and slots: add this many readings.", flag_values=command.flags
+    ),
+    flags.DEFINE_list(
+        "intents", None, "Choose among these intents, as in a,b,c.", flag_values=command.flags
+    ),
+    flags.DEFINE_bool(
+        "restrict_slots",
+        False,
+        "Allow only the slot types that the chosen intent had in training.",
+        flag_values=command.flags,
+    ),
+    flags.DEFINE_float(
+        "threshold",
+        None,
+        "Give no intent and no slots where the intent's confidence is below this.",
+        flag_values=command.flags,
+    ),
     flags.DEFINE_string(
         "punctuation",
         None,
@@ -40,14 +65,14 @@ def main(arguments: list[str]) -> None:
     keep_compiled_programs()
     task, model = registry.load(folder)
     options = {flag.name: flag.value for flag in OPTIONS if flag.present}
-    for_people = sys.stdout.isatty() and not JSON.value and hasattr(registry.commands(task), "show")
-    answer = registry.with_options(task, "show" if for_people else "predict", options)
+    if sys.stdout.isatty() and not JSON.value and registry.has_option(task, "predict", "terminal"):
+        options["terminal"] = True
+    answer = registry.with_options(task, "predict", options)
     if "punctuation" in options:
         options["punctuation"] = registry.load_model(options["punctuation"], "punctuation")
-    output = sys.stdout if for_people else sys.stdout.buffer
     for lines in answer(model, INPUT.value, **options):
-        output.write(lines)
-        output.flush()
+        sys.stdout.buffer.write(lines)
+        sys.stdout.flush()
 
 
 if __name__ == "__main__":

@@ -5,8 +5,9 @@ A task's package has `task.create(config)`, `model.restore(saved)`, and in `comm
   predict(model, path, **options)                whole JSON lines, as bytes
   evaluate(data, models, predictions, **options) a `jaxslu.report.Evaluation`
   claims(data, predictions)                      whether these are its files (slu takes the rest)
-  show(model, path, **options)                   optional: `predict`, as text for a terminal
   regressions(evaluation)                        optional: where the baseline did better
+
+Options are the flags that the user set. A `predict` with the option `terminal` is told of one.
 """
 
 import functools
@@ -22,6 +23,8 @@ from jaxslu.errors import UserError
 if TYPE_CHECKING:
     from ml_collections import ConfigDict
 
+    from jaxslu.store import SavedModel
+
 TASKS = {name: f"jaxslu.{name}" for name in ("slu", "punctuation", "extraction")}
 
 
@@ -35,7 +38,7 @@ def create_task(config: "ConfigDict") -> Any:
     return _module(config.task, "task").create(config)
 
 
-def load(folder: str | os.PathLike[str], task: str | None = None) -> Loaded:
+def read(folder: str | os.PathLike[str], task: str | None = None) -> "SavedModel":
     """With `task`, a model of any other task is refused."""
     from jaxslu.store import load_folder
 
@@ -44,6 +47,11 @@ def load(folder: str | os.PathLike[str], task: str | None = None) -> Loaded:
         raise UserError(f"{folder} holds a {saved.task!r} model; upgrade jaxslu to open it")
     if task not in (None, saved.task):
         raise UserError(f"{folder} holds a model for {saved.task}; give one for {task}")
+    return saved
+
+
+def load(folder: str | os.PathLike[str], task: str | None = None) -> Loaded:
+    saved = read(folder, task)
     return Loaded(saved.task, _module(saved.task, "model").restore(saved))
 
 
@@ -62,12 +70,14 @@ def task_of_files(data: str, predictions: str) -> str:
 
 def with_options(task: str, command: str, options: dict[str, Any]) -> Callable[..., Any]:
     """One of the task's commands, given the flags that the user set. It must know them all."""
-    function = getattr(commands(task), command)
-    known = inspect.signature(function).parameters
     for name in options:
-        if name not in known:
+        if not has_option(task, command, name):
             raise UserError(f"--{name} does not apply to the {task} task; leave it out")
-    return functools.partial(function, **options)
+    return functools.partial(getattr(commands(task), command), **options)
+
+
+def has_option(task: str, command: str, name: str) -> bool:
+    return name in inspect.signature(getattr(commands(task), command)).parameters
 
 
 def _module(task: str, name: str) -> ModuleType:

@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -7,6 +8,8 @@ import filelock
 import pytest
 
 from jaxslu.__main__ import COMMANDS
+from jaxslu.data import read_examples
+from jaxslu.store import load_folder, save_folder
 
 
 def test_a_comparison_writes_both_models_scores_and_a_self_contained_report(toy_run):
@@ -15,10 +18,12 @@ def test_a_comparison_writes_both_models_scores_and_a_self_contained_report(toy_
     assert min(metrics[view]["slot_f1"] for view in ("transcript", "asr")) > 0.9
     assert metrics["asr"]["intent_accuracy"] > 0.9
     assert metrics["baseline"]["asr"].keys() == metrics["asr"].keys()
+    assert metrics["nbest"].keys() == metrics["asr"].keys() >= {"intent_ece", "slot_ece"}
     assert metrics["verdict"].keys() == {"intent", "slots"}
     page = (toy_run / "report.html").read_text()
     for part in ("95% interval", "<svg", "by intent", "by slot", "WER band", "Fixed", "Broken"):
         assert part in page
+    assert "Reliability of slot confidence" in page
     assert "http" not in page.replace("http-equiv", "")
 
 
@@ -28,12 +33,48 @@ def test_evaluate_repeats_the_runs_scores(toy, toy_run, jaxslu_command):
     assert json.loads(printed) == json.loads((toy_run / "metrics.json").read_text())
 
 
-def test_predictions_of_predict_score_as_the_model_does(toy, toy_run, tmp_path, jaxslu_command):
-    printed = jaxslu_command("predict", f"--model={toy_run}/model", f"--input={toy}/test.jsonl")
+@pytest.mark.parametrize(
+    ("flag", "view", "scored_as"),
+    [("--noasr", "transcript", "transcript"), ("--asr", "nbest", "asr")],
+)
+def test_predictions_of_predict_score_as_the_model_does(
+    toy, toy_run, tmp_path, jaxslu_command, flag, view, scored_as
+):
+    flags = [f"--model={toy_run}/model", f"--input={toy}/test.jsonl", flag]
+    printed = jaxslu_command("predict", *flags)
     (tmp_path / "out.jsonl").write_text("".join(printed.splitlines(keepends=True)[::-1]))
     flags = [f"--data={toy}/test.jsonl", f"--predictions={tmp_path}/out.jsonl", "--json"]
-    wanted = json.loads((toy_run / "metrics.json").read_text())["transcript"]
-    assert json.loads(jaxslu_command("evaluate", *flags)) == {"transcript": wanted}
+    wanted = json.loads((toy_run / "metrics.json").read_text())[view]
+    del wanted["intent_ece"], wanted["slot_ece"]
+    assert json.loads(jaxslu_command("evaluate", *flags))[scored_as] == wanted
+
+
+def test_errors_are_written_as_data_and_never_over_it(
+    toy_run, tmp_path, jaxslu_command, write_rows
+):
+    rows = [
+        {"text": "stop", "intent": "stop"},
+        {"text": "stop", "intent": "stop", "asr": ["play jazz"]},
+    ]
+    path = write_rows(tmp_path / "a.jsonl", rows)
+    flags = [f"--data={path}", f"--model={toy_run}/model"]
+    jaxslu_command("evaluate", *flags, f"--errors={tmp_path}/wrong.jsonl")
+    wrong = json.loads((tmp_path / "wrong.jsonl").read_text())
+    assert (wrong["source"], wrong["wrong"].keys()) == (f"{path}:2", {"asr"})
+    assert wrong["wrong"]["asr"]["intent"] == "play"
+    assert read_examples(f"{tmp_path}/wrong.jsonl")[0].asr == ("play jazz",)
+    assert "being scored" in jaxslu_command("evaluate", *flags, f"--errors={path}", fails=True)
+
+
+def test_a_worse_model_fails_the_release_check(toy, toy_run, tmp_path, jaxslu_command):
+    good, saved = toy_run / "model", load_folder(toy_run / "model")
+    saved.spec["intents"].reverse()
+    save_folder(bad := tmp_path / "bad", saved)
+    flags = [f"--data={toy}/test.jsonl", "--fail_if_worse"]
+    assert "gain" in jaxslu_command("evaluate", *flags, f"--model={good}", f"--baseline={bad}")
+    message = jaxslu_command("evaluate", *flags, f"--model={bad}", f"--baseline={good}", fails=True)
+    assert message.startswith("Worse than the baseline: intent accuracy on transcripts -")
+    assert "slot" not in message
 
 
 def test_labels_seen_only_in_test_are_misses_and_are_named(
@@ -59,16 +100,46 @@ def test_predict_gives_a_line_for_each_line(toy_run, tmp_path, jaxslu_command):
     assert rows[0]["slots"][0].keys() == {"start", "end", "type", "value", "confidence"}
 
 
-def test_predict_answers_at_once_without_any_training_library(toy_run):
+def test_predict_highlights_at_a_terminal_and_keeps_text_as_text(
+    toy_run, tmp_path, jaxslu_command, monkeypatch
+):
+    (tmp_path / "in.txt").write_text("play jazz \x1b\n")
+    flags = [f"--model={toy_run}/model", f"--input={tmp_path}/in.txt"]
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    monkeypatch.delenv("NO_COLOR", raising=False)
+    assert "\x1b[1;36mjazz\x1b[0m" in jaxslu_command("predict", *flags)
+    monkeypatch.setenv("NO_COLOR", "1")
+    plain = r"play \d\.\d\d  play \[genre : jazz \(\d\.\d\d\)\] \\x1b\n"
+    assert re.fullmatch(plain, jaxslu_command("predict", *flags))
+    assert json.loads(jaxslu_command("predict", *flags, "--json"))["intent"] == "play"
+
+
+def test_predict_names_the_line_or_flag_at_fault(toy_run, tmp_path, jaxslu_command):
+    (tmp_path / "in.txt").write_text("stop\n" + "go " * 1025)
+    flags = [f"--model={toy_run}/model", f"--input={tmp_path}/in.txt"]
+    for extra, message in [
+        ("--json", "in.txt:2: 1,025 words"),
+        ("--intents=stop,go", "no intent 'go'"),
+        ("--punctuation=x", "--punctuation does not apply to the slu task"),
+    ]:
+        assert message in jaxslu_command("predict", *flags, extra, fails=True)
+
+
+def test_predict_answers_at_once_and_ends_quietly_without_any_training_library(toy_run):
     script = (
         "import sys; from jaxslu.__main__ import main; main();"
         "assert not {'optax', 'orbax', 'tensorflow_datasets'} & set(sys.modules)"
     )
     command = [sys.executable, "-c", script, "predict", f"--model={toy_run}/model"]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    with subprocess.Popen(command, **pipes) as process:
         process.stdin.write(b"play jazz\n")
         process.stdin.flush()
         assert json.loads(process.stdout.readline())["intent"] == "play"
+        process.stdout.close()
+        process.stdin.write(b"stop\n")
+        process.stdin.flush()
+        assert process.stderr.read() == b""
     assert process.returncode == 0
 
 
@@ -132,6 +203,7 @@ def test_bad_test_data_is_refused_before_training(toy, tmp_path, jaxslu_command,
         (["train", "--config=default", "--processes=2"], "together"),
         (["train", "--confg=default"], "Did you mean: config"),
         (["evaluate", "--data=x"], "either --model"),
+        (["evaluate", "--data=x", "--model=y", "--fail_if_worse"], "needs --baseline"),
         (["predict", "--model=nowhere"], "not a model folder"),
     ],
 )

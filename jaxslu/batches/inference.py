@@ -1,5 +1,6 @@
 """Batches for prediction: few shapes, whatever the texts."""
 
+import bisect
 import itertools
 from collections.abc import Callable, Iterator, Sequence
 
@@ -10,8 +11,14 @@ from jaxslu.batches.spellers import Speller, positions_of
 from jaxslu.batches.words import MAX_WORDS, WordBatch, pad_to, require_fit
 from jaxslu.data.vocabulary import Numbering
 
-WIDTHS = np.array([8, 12, 16, 24, 32, 64, 128, 256, 512, MAX_WORDS])
-BATCH_WORDS = 512  # Larger batches are hardly faster, and a bucket's last one is mostly padding.
+# The BiLSTM stops at a batch's longest row, so it needs fewer widths than BERT. It multiplies one
+# word of each row at a time, so it needs more rows.
+WORD_WIDTHS = (8, 16, 32, 48, 64, 96, 128, 192, 256, 384, 512, MAX_WORDS)
+PIECE_WIDTHS = tuple(sorted({12, 24, *WORD_WIDTHS}))
+BATCH_WORDS, BATCH_PIECES = 2048, 512
+# Someone who asks about a few sentences should not wait for a batch of padding: up to so many
+# sentences, batches have at most so many rows.
+SMALL_CALLS = {3: 1, 128: 8}
 
 
 def word_batches(
@@ -20,9 +27,9 @@ def word_batches(
     most: int = MAX_WORDS,
     devices: int = 1,
 ) -> Iterator[tuple[list[int], WordBatch]]:
-    """Each sentence with words once, as (their places in `sentences`, batch).
+    """Each sentence with words once, longest first, as (their places in `sentences`, batch).
 
-    There is one shape for each width. `most` is how many positions the encoder has.
+    A call has one shape for each width. `most` is how many positions the encoder has.
     """
     numbers = Numbering()
     flat = np.fromiter(map(numbers.__getitem__, itertools.chain.from_iterable(sentences)), np.int32)
@@ -30,26 +37,19 @@ def word_batches(
     speller, offsets = spell(list(numbers)), offsets_of(lengths)
     needed = positions_of(speller, flat, offsets)
     require_fit(needed, most, sentences.__getitem__)
-    widths = np.minimum(WIDTHS[np.searchsorted(WIDTHS, needed)], most) * (needed > 0)
-    for width in sorted({*widths.tolist()} - {0}):
-        # Someone who asks about a few sentences should not wait for a batch of padding.
-        rows = devices * (1 if len(sentences) < 16 else max(BATCH_WORDS // width, 1))
-        room = max(rows * width // (1 if speller.extra else 2), width)
-        for chosen in _fill(sentences, np.flatnonzero(widths == width).tolist(), rows, room):
-            starts, own = pad_to(offsets[chosen], (rows,)), pad_to(lengths[chosen], (rows,))
-            yield chosen, speller.batch(pad_rows(flat, starts, own, width), own, room)
+    waiting = np.argsort(-needed, kind="stable")[: np.count_nonzero(needed)]
+    while len(waiting):
+        rows, width = batch_shape(speller, int(needed[waiting[0]]), len(sentences), most, devices)
+        chosen, waiting = waiting[:rows], waiting[rows:]
+        starts, own = pad_to(offsets[chosen], (rows,)), pad_to(lengths[chosen], (rows,))
+        yield chosen.tolist(), speller.batch(pad_rows(flat, starts, own, width), own)
 
 
-def _fill(
-    sentences: Sequence[Sequence[str]], places: list[int], rows: int, room: int
-) -> Iterator[list[int]]:
-    """Closes a batch when it runs out of rows, or of room for distinct words."""
-    chosen: list[int] = []
-    seen: set[str] = set()
-    for at in places:
-        seen.update(sentences[at])
-        if len(chosen) == rows or len(seen) > room:
-            yield chosen
-            chosen, seen = [], set(sentences[at])
-        chosen.append(at)
-    yield chosen
+def batch_shape(
+    speller: Speller, positions: int, sentences: int, most: int, devices: int
+) -> tuple[int, int]:
+    """The rows and width for a longest row of `positions`, in a call with so many sentences."""
+    widths, size = (PIECE_WIDTHS, BATCH_PIECES) if speller.extra else (WORD_WIDTHS, BATCH_WORDS)
+    width = min(widths[bisect.bisect_left(widths, positions)], most)
+    limits = (rows for count, rows in SMALL_CALLS.items() if sentences <= count)
+    return devices * min([max(size // width, 1), *limits]), width

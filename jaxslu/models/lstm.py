@@ -56,7 +56,7 @@ def _widen(array: Array, units: int, spare: int) -> Array:
     return jnp.pad(blocks, [(0, 0)] * array.ndim + [(0, spare)]).reshape(*array.shape[:-1], -1)
 
 
-def _cell(gates: Array, memory: Array, mask: Array) -> tuple[Array, Array]:
+def cell(gates: Array, memory: Array, mask: Array) -> tuple[Array, Array]:
     enter, keep, update, show = jnp.split(gates.astype(jnp.float32), 4, axis=-1)
     # The forget gate starts open, so that early training sees the whole utterance.
     memory = _sigmoid(keep + 1) * memory + _sigmoid(enter) * jnp.tanh(update)
@@ -69,7 +69,7 @@ def _sigmoid(x: Array) -> Array:
     return 0.5 * jnp.tanh(0.5 * x) + 0.5
 
 
-def _multiply(values: Array, weights: Array, is_zero: Array) -> Array:
+def multiply(values: Array, weights: Array, is_zero: Array) -> Array:
     """One step's matmul. A CPU skips the first, which is a tenth of a short utterance's."""
 
     def product() -> Array:
@@ -89,8 +89,8 @@ def _unroll() -> int:
 def _forward(inputs: Gates, weights: Weights, mask: Mask) -> tuple[States, tuple]:
     def step(carry: tuple, token: tuple) -> tuple[tuple, tuple]:
         (state, memory), (gates, real, is_first) = carry, token
-        gates += _multiply(state, weights, is_first)
-        state, remembered = _cell(gates, memory, real)
+        gates += multiply(state, weights, is_first)
+        state, remembered = cell(gates, memory, real)
         return (state, remembered), (state, gates, memory)
 
     zeros = jnp.zeros((*inputs.shape[1:3], weights.shape[1]), jnp.float32)
@@ -108,8 +108,8 @@ def _backward(saved: tuple, d_states: States) -> tuple[Gates, Weights, None]:
 
     def step(carry: tuple, token: tuple) -> tuple[tuple, Array]:
         (d_next, d_memory), (d_state, gates, memory, real, is_last) = carry, token
-        d_state += _multiply(d_next, transposed, is_last)
-        _, pull_back = jax.vjp(lambda gates, memory: _cell(gates, memory, real), gates, memory)
+        d_state += multiply(d_next, transposed, is_last)
+        _, pull_back = jax.vjp(lambda gates, memory: cell(gates, memory, real), gates, memory)
         d_gates, d_memory = pull_back((d_state, d_memory))
         return (d_gates, d_memory), d_gates
 

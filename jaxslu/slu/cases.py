@@ -13,19 +13,13 @@ SHOWN = 10
 
 def changed_cases(system: Sequence[Mark], baseline: Sequence[Mark], rows_name: str) -> list[Cases]:
     pairs = [{"baseline": old, "model": new} for old, new in zip(baseline, system, strict=True)]
-    fixed = [p for p in pairs if _is_right(p["model"]) and not _is_right(p["baseline"])]
-    broken = [p for p in pairs if _is_right(p["baseline"]) and not _is_right(p["model"])]
+    fixed = [p for p in pairs if p["model"].is_right and not p["baseline"].is_right]
+    broken = [p for p in pairs if p["baseline"].is_right and not p["model"].is_right]
     return [_sample("Fixed", fixed, rows_name), _sample("Broken", broken, rows_name)]
 
 
 def wrong_cases(system: Sequence[Mark], rows_name: str) -> Cases:
-    return _sample("Wrong", [{"model": m} for m in system if not _is_right(m)], rows_name)
-
-
-def _is_right(mark: Mark) -> bool:
-    """By intent accuracy and slot F1, which do not blame a model for a misheard value."""
-    counts = mark.counts
-    return counts.intent_hits == counts.intents and 2 * counts.slot_hits == counts.slots
+    return _sample("Wrong", [{"model": m} for m in system if not m.is_right], rows_name)
 
 
 def _sample(title: str, rows: list[dict[str, Mark]], rows_name: str) -> Cases:
@@ -45,7 +39,10 @@ def _case(marks: dict[str, Mark]) -> Case:
     tokens = [Token(word, at < 0) for word, at in zip(heard, sources, strict=True)]
     return [
         Line("said", _runs(said, reference.said_spans), reference.example.intent),
-        *(Line(name, _runs(tokens, m.spans), m.intent, _is_right(m)) for name, m in marks.items()),
+        *(
+            Line(name, _runs(tokens, m.spans), m.answer.intent, m.is_right)
+            for name, m in marks.items()
+        ),
     ]
 
 

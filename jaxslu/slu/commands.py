@@ -1,14 +1,22 @@
 """What `predict` and `evaluate` do with intents and slots."""
 
+import os
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import orjson
 
-from jaxslu.batches.words import require_short
-from jaxslu.data import read_examples
+from jaxslu.data import Example, read_examples, to_record
+from jaxslu.data.files import replacing
+from jaxslu.data.public import Library
+from jaxslu.data.reading import files_of
 from jaxslu.data.requests import request_batches
+from jaxslu.errors import UserError
+from jaxslu.slu import tables, verdict
 from jaxslu.slu.evaluation import SluEvaluation, evaluate_model, evaluate_predictions
+from jaxslu.slu.highlight import highlight
+from jaxslu.slu.predictions import Prediction
 from jaxslu.slu.references import References
 from jaxslu.text import Normaliser
 
@@ -16,16 +24,31 @@ if TYPE_CHECKING:
     from jaxslu.slu.model import Model
 
 
-def predict(model: "Model", path: str | None) -> Iterator[bytes]:
-    for rows in request_batches(path):
-        for row in rows:
-            require_short(model.spec.normaliser.forms(row.text), row.source)
-        lines = []
-        for row, prediction in zip(rows, model.predict(row.text for row in rows), strict=True):
-            names = {key: getattr(row, key) for key in ("id", "group", "domain")}
-            record = {key: name for key, name in names.items() if name} | prediction.to_json()
-            lines.append(orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE))
-        yield b"".join(lines)
+def predict(
+    model: "Model",
+    path: str | None,
+    asr: bool = False,
+    top_k: int | None = None,
+    intents: list[str] | None = None,
+    restrict_slots: bool = False,
+    threshold: float = 0.0,
+    terminal: bool = False,
+) -> Iterator[bytes]:
+    options: dict[str, Any] = {
+        "top_k": top_k,
+        "intents": intents,
+        "restrict_slots": restrict_slots,
+        "threshold": threshold,
+    }
+    model.predict([], **options)  # Refuses a bad option before anyone types a line.
+    colour = not os.environ.get("NO_COLOR")
+    for rows in request_batches(path, asr):
+        with model.naming((row.source, row.asr or [row.text]) for row in rows):
+            answers = model.predict((row.asr or row.text for row in rows), **options)
+        if terminal:
+            yield "".join(highlight(answer, colour) for answer in answers).encode()
+        else:
+            yield b"".join(map(_answer_line, rows, answers))
 
 
 def evaluate(
@@ -34,14 +57,59 @@ def evaluate(
     predictions: str | None,
     language: str = "en",
     margin: float | None = None,
+    errors: str | None = None,
 ) -> SluEvaluation:
     from jaxslu.config import defaults
 
-    examples = read_examples(data)
+    if errors:
+        _refuse_overwriting(errors, [data, predictions] if predictions else [data])
+    normaliser = models[0].spec.normaliser if models else Normaliser(language)
+    references = References(read_examples(data), normaliser, data)
+    results = [evaluate_model(model, references) for model in models]
     if predictions:
-        references = References(examples, Normaliser(language), data)
-        return evaluate_predictions(read_examples(predictions), references)
-    references = References(examples, models[0].spec.normaliser, data)
-    result, *baseline = (evaluate_model(model, references) for model in models)
+        results = [evaluate_predictions(read_examples(predictions), references)]
+    result, *baseline = results
+    if errors:
+        with replacing(errors) as file:
+            file.writelines(map(_line, _wrong_rows(result)))
     margin = defaults().verdict_margin if margin is None else margin
     return result.against(baseline[0], margin) if baseline else result
+
+
+def regressions(result: SluEvaluation) -> list[str]:
+    """Where the model is worse than its baseline, in words."""
+    return [
+        f"{tables.METRICS[name]} on {tables.view_name(result, view)} {100 * gain['gain']:+.2f}"
+        for view, gains in result.gains.items()
+        for name, gain in gains.items()
+        if name in verdict.HEADS.values() and verdict.is_loss(gain, view, result.margin)
+    ]
+
+
+def _answer_line(row: Example, answer: Prediction) -> bytes:
+    if row.id is row.group is row.domain is None:
+        return _line(answer.to_json())
+    names = {"id": row.id, "group": row.group, "domain": row.domain}
+    return _line({key: name for key, name in names.items() if name} | answer.to_json())
+
+
+def _wrong_rows(result: SluEvaluation) -> Iterator[dict[str, Any]]:
+    """Each row once, in the native format, with its wrong predictions by the kind of input."""
+    wrong: dict[int, dict[str, Any]] = {}
+    for view, marks in result.marks.items():
+        for mark in marks:
+            if not mark.is_right:
+                row = mark.reference.example
+                fresh = to_record(row) | {"source": row.source, "wrong": {}}
+                wrong.setdefault(mark.reference.row, fresh)["wrong"][view] = mark.answer.to_json()
+    return (wrong[row] for row in sorted(wrong))
+
+
+def _refuse_overwriting(path: str, inputs: list[str]) -> None:
+    files = (file for name in inputs for _, file in files_of(name, Library()))
+    if Path(path).exists() and any(file.exists() and file.samefile(path) for file in files):
+        raise UserError(f"--errors={path} is one of the files being scored; name another")
+
+
+def _line(record: dict[str, Any]) -> bytes:
+    return orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE)

@@ -2,12 +2,15 @@
 
 import dataclasses
 import functools
+import math
 from typing import TYPE_CHECKING, Any, Self
 
 from jaxslu.data import Example
-from jaxslu.errors import DataError
+from jaxslu.data.matching import match_rows
 from jaxslu.report import Block, Table
+from jaxslu.report.verdict import Gain
 from jaxslu.slu import tables, verdict
+from jaxslu.slu.predictions import PredictedSlot, Prediction
 from jaxslu.slu.references import References
 from jaxslu.slu.scores import Heads, Mark, mark, score
 
@@ -18,7 +21,7 @@ if TYPE_CHECKING:
 @dataclasses.dataclass(frozen=True)
 class SluEvaluation:
     rows_name: str  # Which rows these are, such as "test".
-    marks: dict[str, list[Mark]]  # Under "transcript" and "asr", where there are any.
+    marks: dict[str, list[Mark]]  # Under "transcript", "asr" and "nbest", where there are any.
     unseen: dict[str, list[str]]  # Labels of these rows that the model never learned.
     baseline: "SluEvaluation | None" = None
     margin: float = 0.0
@@ -32,7 +35,7 @@ class SluEvaluation:
 
     @functools.cached_property
     def scores(self) -> dict[str, dict[str, Any]]:
-        scores = {view: score(marks, view == "asr") for view, marks in self.marks.items()}
+        scores = {view: score(marks, view != "transcript") for view, marks in self.marks.items()}
         heard = {m.reference.row for m in self.marks.get("asr", ())}
         paired = [m for m in self.marks.get("transcript", ()) if m.reference.row in heard]
         if paired and len(paired) < len(self.marks["transcript"]):
@@ -42,7 +45,7 @@ class SluEvaluation:
         return scores
 
     @functools.cached_property
-    def gains(self) -> dict[str, dict[str, verdict.Gain]]:
+    def gains(self) -> dict[str, dict[str, Gain]]:
         rival = self.baseline.marks if self.baseline else {}
         return {view: verdict.gains(self.marks[view], rival[view]) for view in rival}
 
@@ -72,16 +75,20 @@ class SluEvaluation:
         return tables.details(self)
 
 
-def evaluate_model(model: "Model", references: References) -> SluEvaluation:
+def evaluate_model(model: "Model", references: References, nbest: bool = True) -> SluEvaluation:
+    """`nbest` also reads the lists whole, if any has a second hypothesis."""
     views = {"transcript": references.transcript, "asr": references.asr}
-    texts = list(dict.fromkeys(r.text for rows in views.values() for r in rows))
-    answers = dict(zip(texts, model.predict(texts), strict=True))
+    texts = [r.text for rows in views.values() for r in rows]
+    with model.naming((r.example.source, [r.text]) for rows in views.values() for r in rows):
+        answers = dict(zip(texts, model.predict(texts), strict=True))
     heads = Heads(bool(model.intents), bool(model.slot_types))
     marks = {
-        view: [mark(r, answers[r.text].intent, answers[r.text].slots, heads) for r in rows]  # type: ignore[arg-type]
+        view: [mark(r, answers[r.text], heads) for r in rows]
         for view, rows in views.items()
         if rows
     }
+    if nbest and any(len(r.example.asr) > 1 for r in references.asr):
+        marks["nbest"] = _mark_lists(model, references, heads)
     examples = [r.example for r in references.transcript]
     intents = {row.intent for row in examples if row.intent is not None and heads.intent}
     slot_types = {slot.type for row in examples for slot in row.slots or () if heads.slots}
@@ -92,9 +99,21 @@ def evaluate_model(model: "Model", references: References) -> SluEvaluation:
     return SluEvaluation(references.name, marks, unseen)
 
 
+def _mark_lists(model: "Model", references: References, heads: Heads) -> list[Mark]:
+    """Each answer is marked on the hypothesis that it chose."""
+    with model.naming((r.example.source, r.example.asr) for r in references.asr):
+        marks, answers = [], model.predict(r.example.asr for r in references.asr)
+    for first, answer in zip(references.asr, answers, strict=True):
+        said = references.transcript[first.row]
+        chosen = references.heard_as(said, answer.text) if answer.asr_index else first
+        marks.append(mark(chosen, answer, heads))
+    return marks
+
+
 def evaluate_predictions(predictions: list[Example], references: References) -> SluEvaluation:
     """A prediction whose text is not its reference's was made on a hypothesis."""
-    pairs = list(zip(references.transcript, _match(predictions, references), strict=True))
+    matched = match_rows(predictions, [reference.example for reference in references.transcript])
+    pairs = list(zip(references.transcript, matched, strict=True))
     heads = Heads(
         any(answer.intent is not None for answer in predictions),
         any(answer.slots is not None for answer in predictions),
@@ -104,39 +123,17 @@ def evaluate_predictions(predictions: list[Example], references: References) -> 
     for reference, answer in pairs:
         views = {"transcript": reference} if answer.text == reference.text else {}
         # The recogniser's flawless hypotheses are hypotheses too.
-        if not views or (on_hypotheses and reference.example.asr[:1] == (answer.text,)):
+        if not views or (on_hypotheses and answer.text in reference.example.asr):
             views["asr"] = references.heard_as(reference, answer.text)
         for view, target in views.items():
-            marks[view].append(mark(target, answer.intent, answer.slots or (), heads))
+            marks[view].append(mark(target, _as_prediction(answer), heads))
     return SluEvaluation(references.name, {k: rows for k, rows in marks.items() if rows}, {})
 
 
-def _match(predictions: list[Example], references: References) -> list[Example]:
-    """One prediction for each reference: by id if both sides have ids, else by line."""
-    examples = [reference.example for reference in references.transcript]
-    if any(row.id for row in predictions):  # `predict` answers even a blank line between rows.
-        predictions = [row for row in predictions if row.id or row.text.strip()]
-    if any(row.id is None for row in (*examples, *predictions)):
-        if len(predictions) != len(examples):
-            extra = max(predictions, examples, key=len)[min(len(predictions), len(examples))]
-            raise DataError(
-                f"{extra.source}: {len(predictions):,} predictions for {len(examples):,} "
-                "reference rows; without ids on both sides they must match line by line"
-            )
-        return predictions
-    wanted, given = _by_id(examples), _by_id(predictions)
-    for rows, others, lack in [(wanted, given, "prediction"), (given, wanted, "reference row")]:
-        if lonely := [row for key, row in rows.items() if key not in others]:
-            raise DataError(
-                f"{lonely[0].source}: no {lack} has the id {lonely[0].id!r} "
-                f"({len(lonely):,} such ids); both files must cover the same rows"
-            )
-    return [given[key] for key in wanted]
-
-
-def _by_id(rows: list[Example]) -> dict[str | None, Example]:
-    found: dict[str | None, Example] = {}
-    for row in rows:
-        if found.setdefault(row.id, row) is not row:
-            raise DataError(f"{row.source}: the id {row.id!r} is also at {found[row.id].source}")
-    return found
+def _as_prediction(row: Example) -> Prediction:
+    """The readers keep no confidences."""
+    slots = tuple(
+        PredictedSlot(start, end, kind, row.text[start:end], math.nan, resolved)
+        for start, end, kind, resolved in row.slots or ()
+    )
+    return Prediction(row.text, row.intent, None, slots)

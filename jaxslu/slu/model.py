@@ -1,94 +1,164 @@
 """A trained model, ready to predict. This path imports no training library."""
 
-import dataclasses
-from collections.abc import Iterable, Iterator
-from typing import Any
+import contextlib
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
 
+import numpy as np
 from jax.sharding import Mesh
 
 from jaxslu.batches.words import require_short
-from jaxslu.encoders import Runner
-from jaxslu.slu.network import Decoded
+from jaxslu.errors import DataError
+from jaxslu.slu import nbest
+from jaxslu.slu.calibration import softmax
+from jaxslu.slu.decoding import Decoder, Scored, Tagging
+from jaxslu.slu.options import Options, checked_options
+from jaxslu.slu.predictions import Prediction
+from jaxslu.slu.readings import Intent, Reader
 from jaxslu.slu.spec import Spec
 from jaxslu.store import SavedModel
 from jaxslu.task import Params
-from jaxslu.text import Word
 
+CHUNK = 500_000  # Characters whose tag scores are held at a time.
 
-@dataclasses.dataclass(frozen=True, slots=True)
-class PredictedSlot:
-    start: int
-    end: int
-    type: str
-    value: str  # Always `text[start:end]`.
-    confidence: float  # The posterior probability of this type on exactly these words.
-    resolved: str | None = None  # The canonical value, where the training data gave one.
-
-
-@dataclasses.dataclass(frozen=True, slots=True)
-class Prediction:
-    text: str
-    intent: str | None = None  # None for a text without words, or a model without intents.
-    confidence: float | None = None
-    slots: tuple[PredictedSlot, ...] = ()
-
-    def to_json(self) -> dict[str, Any]:
-        slots = [
-            {key: value for key in slot.__slots__ if (value := getattr(slot, key)) is not None}
-            for slot in self.slots
-        ]
-        return {key: getattr(self, key) for key in self.__slots__} | {"slots": slots}
+Request = str | tuple[str, ...]  # A text, or an n-best list.
 
 
 class Model:
-    """Get one from `jaxslu.load`."""
+    """Get one from `jaxslu.load`. Any number of threads may share it."""
 
     def __init__(
         self, spec: Spec, weights: Params, mesh: Mesh | None = None, posteriors: bool = True
     ) -> None:
+        """Without `posteriors` it compiles in half the time, and slots' confidences are NaN."""
         self.spec, self.intents, self.slot_types = spec, spec.intents, spec.slot_types
-        self._runner, self._posteriors = Runner(spec.encoder, weights, mesh), posteriors
-        self._network = spec.network(self._runner.encoder)
-        self._canonical = {
-            (kind, *spec.normaliser.forms(value)): canonical
-            for kind, synonyms in spec.synonyms.items()
-            for value, canonical in [*((c, c) for c in synonyms.values()), *synonyms.items()]
-        }
+        self._decoder, self._reader = Decoder(spec, weights, mesh, posteriors), Reader(spec)
+        self._slots_of_intent = spec.slots_of_intent()
 
-    def predict(self, texts: Iterable[str]) -> list[Prediction]:
-        """One prediction for each text, in order, whatever else is in the call."""
+    def predict(
+        self,
+        texts: Iterable[str | Sequence[str]],
+        *,
+        top_k: int | None = None,
+        intents: Iterable[str] | None = None,
+        restrict_slots: bool = False,
+        threshold: float = 0.0,
+    ) -> list[Prediction]:
+        """One prediction for each item, in order, whatever else is in the call.
+
+        Args:
+          texts: each item is a text, or the n-best list of one recording, best first.
+          top_k: also give up to this many `readings`.
+          intents: choose among these alone. Their confidences stay as they are.
+          restrict_slots: allow only the slot types that the chosen intent had in training.
+          threshold: reject an item, with no intent and no slots, if its confidence is lower.
+        """
         if isinstance(texts, str):
             raise TypeError("predict takes a list of texts: write predict([text])")
-        texts = list(texts)
-        words = [self.spec.normaliser.words(text) for text in texts]
-        for at, own in enumerate(words):
-            require_short(own, f"texts[{at}]")
-        found = {at: self._read(texts[at], words[at], row) for at, row in self._run(words)}
-        return [found.get(at) or Prediction(text) for at, text in enumerate(texts)]
+        options = checked_options(self.intents, top_k, intents, restrict_slots, threshold)
+        requests = [_request(item, at) for at, item in enumerate(texts)]
+        found: dict[Request, Prediction] = {}
+        with self.naming((f"texts[{at}]", _texts(own)) for at, own in enumerate(requests)):
+            for chunk in _chunks(dict.fromkeys(requests), CHUNK // (top_k or 1) ** 2):
+                found.update(zip(chunk, self._answer(chunk, options), strict=True))
+        return [found[request] for request in requests]
 
-    def _run(self, words: list[list[Word]]) -> Iterator[tuple[int, Decoded]]:
+    def warm_up(self, max_length: int = 32, max_texts: int = 1, top_k: int | None = None) -> None:
+        """Compiles all that calls within these limits need, so that none of them waits.
+
+        Args:
+          max_length: a text's words or, with a pretrained encoder, its pieces and two more.
+          max_texts: in one call. Each hypothesis of an n-best list counts.
+          top_k: as the calls will give it. The other options need no compilation.
+        """
+        checked_options(self.intents, top_k)
+        self._decoder.warm_up(max_length, max_texts, top_k)
+
+    @contextlib.contextmanager
+    def naming(self, sources: Iterable[tuple[str, Iterable[str]]]) -> Iterator[None]:
+        """If the block meets a text that is too long, says which of these sources holds it."""
+        try:
+            yield
+        except DataError:
+            for source, texts in sources:
+                for words in map(self.spec.normaliser.forms, texts):
+                    require_short(words, source)
+                    try:
+                        next(self._decoder.runner.batches([words]), None)
+                    except DataError as error:
+                        raise DataError(f"{source}: {error}") from None
+            raise
+
+    def _answer(self, requests: list[Request], options: Options) -> Iterator[Prediction]:
+        lists = list(map(_texts, requests))
+        sizes, texts = list(map(len, lists)), list(itertools.chain.from_iterable(lists))
+        words = list(map(self.spec.normaliser.words, texts))
         sentences = [[word.form for word in own] for own in words]
-        results = self._runner.run(self._network, "decode", sentences, self._posteriors)
-        for positions, decoded in results:
-            columns = [None if array is None else array.tolist() for array in decoded]
-            for row, at in enumerate(positions):
-                yield at, Decoded(*(column and column[row] for column in columns))
-
-    def _read(self, text: str, words: list[Word], row: Decoded) -> Prediction:
-        slots: list[PredictedSlot] = []
-        for first, tag in enumerate((row.tags or ())[: len(words)]):
-            if tag % 2 == 0:
+        ranked, taggings = self._decode(self._decoder.score(sentences), sizes, options)
+        starts = itertools.accumulate(sizes, initial=0)
+        for request, start, size, intents in zip(requests, starts, sizes, ranked, strict=False):
+            at, own = start, slice(start, start + size)
+            if size > 1:
+                at += nbest.choose(sentences[own], taggings[0][own])
+            text, index = texts[at], None if isinstance(request, str) else at - start
+            if not words[at]:
+                yield Prediction(text, asr_index=index, readings=() if options.top_k else None)
                 continue
-            # The words of one numeral share their characters; an earlier slot keeps those.
-            taken = slots[-1].end if slots else 0
-            if own := [word for word in words[first : row.ends[first]] if word.start >= taken]:
-                start, end, kind = own[0].start, own[-1].end, self.slot_types[tag // 2]
-                resolved = self._canonical.get((kind, *(word.form for word in own)))
-                confidence = row.slot_probability[first]
-                slots.append(PredictedSlot(start, end, kind, text[start:end], confidence, resolved))
-        intent = None if row.intent is None else self.intents[row.intent]
-        return Prediction(text, intent, row.intent_probability, tuple(slots))
+            (intent, confidence), readings = intents[0], None
+            slots = self._reader.slots(text, words[at], taggings[0][at][0])
+            if confidence is not None and confidence < options.threshold:
+                intent, slots = None, ()
+            if options.top_k:
+                paths = [each[at] for each in taggings]
+                readings = self._reader.readings(text, words[at], intents, paths, options.top_k)
+            yield Prediction(text, intent, confidence, slots, index, readings)
+
+    def _decode(
+        self, scored: Scored, sizes: list[int], options: Options
+    ) -> tuple[list[list[Intent]], list[list[list[Tagging]]]]:
+        """Each request's best intents; and each text's taggings, under each rank of intent.
+
+        Unless the intent restricts the slots, the one rank serves for all.
+        """
+        allowed = np.ones((1, len(scored.lengths), len(self.slot_types)), bool)
+        ranked: list[list[Intent]] = [[(None, None)]] * len(sizes)
+        if self.intents:
+            logits = self.spec.calibration.intent_logits(
+                scored.logits, scored.lengths, scored.novel
+            )
+            chances = softmax(nbest.pool(logits, scored.lengths, np.array(sizes)))
+            order = np.argsort(-chances[:, options.intents], axis=1, kind="stable")
+            best = options.intents[order[:, : options.top_k or 1]]
+            pairs = zip(best.tolist(), np.take_along_axis(chances, best, 1).tolist(), strict=True)
+            ranked = [[(self.intents[n], p) for n, p in zip(*own, strict=True)] for own in pairs]
+            if options.restrict_slots:
+                allowed = self._slots_of_intent[np.repeat(best, sizes, axis=0).T]
+        return ranked, [self._decoder.tag(scored, own, options.top_k) for own in allowed]
 
 
 def restore(saved: SavedModel) -> Model:
     return Model(Spec.from_json(saved.spec), saved.weights)
+
+
+def _request(item: str | Sequence[str], at: int) -> Request:
+    if isinstance(item, str):
+        return item
+    if not isinstance(item, list | tuple) or not all(isinstance(text, str) for text in item):
+        raise TypeError(f"texts[{at}] is {item!r:.40}; give a string, or a list of hypotheses")
+    return tuple(item) or ""
+
+
+def _texts(request: Request) -> tuple[str, ...]:
+    return (request,) if isinstance(request, str) else request
+
+
+def _chunks(requests: Iterable[Request], characters: int) -> Iterator[list[Request]]:
+    chunk, size = [], 0
+    for request in requests:
+        chunk.append(request)
+        size += sum(map(len, _texts(request)))
+        if size >= characters:
+            yield chunk
+            chunk, size = [], 0
+    if chunk:
+        yield chunk

@@ -2,7 +2,6 @@
 
 from typing import Any, NamedTuple
 
-import jax
 import jax.numpy as jnp
 from flax import linen as nn
 from jax import lax
@@ -22,14 +21,17 @@ class Scores(NamedTuple):
     emissions: Float[Array, "batch time tags"] | None
 
 
-class Decoded(NamedTuple):
-    """None for a head that the network lacks."""
+class Lattice(NamedTuple):
+    emissions: Any  # Float[batch, time, tags]
+    lengths: Any  # Int[batch]
+    allowed: Any  # Bool[batch, slot_types]
 
-    intent: Any = None  # Int[batch]
-    intent_probability: Any = None  # Float[batch]
-    tags: Any = None  # Int[batch, time]: the best path.
-    ends: Any = None  # Int[batch, time]: where a slot that begins at this word ends,
-    slot_probability: Any = None  # Float[batch, time]: and the posterior of exactly that slot.
+
+class Tagged(NamedTuple):
+    tags: Any  # Int[batch, paths, time]: -1 in the padding, and in a path that does not exist.
+    ends: Any  # Int[batch, paths, time]: where a slot that begins at this word ends,
+    posteriors: Any  # Float[batch, paths, time]: and the posterior of exactly that slot.
+    probability: Any  # Float[batch, paths]
 
 
 class Network(nn.Module):
@@ -54,25 +56,31 @@ class Network(nn.Module):
             self.emissions(states).astype(jnp.float32) if self.slot_types else None,
         )
 
-    def decode(self, words: WordBatch, posteriors: bool = True) -> Decoded:
-        """Without `posteriors` it compiles in half the time, and they are all NaN."""
-        logits, emissions = self(words)
-        decoded = Decoded()
-        if logits is not None:
-            decoded = Decoded(logits.argmax(-1), jax.nn.softmax(logits).max(-1))
-        if emissions is not None:
-            tags = self.crf.viterbi(emissions, words.lengths).tags
-            begins = jnp.broadcast_to(jnp.arange(tags.shape[1]), tags.shape)
-            spans = crf.Spans(begins, _span_ends(tags), first=tags, inside=tags + 1)
-            probability = jnp.full(tags.shape, jnp.nan)
-            if posteriors:
-                probability = self.crf.span_posterior(emissions, spans, words.lengths)
-            decoded = decoded._replace(tags=tags, ends=spans.end, slot_probability=probability)
-        return decoded
+    def tag(self, lattice: Lattice, k: int | None = None, posteriors: bool = True) -> Tagged:
+        """The best path, or the best `k` with their probabilities. What is not wanted is NaN."""
+        emissions, lengths, allowed = lattice
+        allowed = jnp.pad(allowed.repeat(2, axis=1), ((0, 0), (1, 0)), constant_values=True)
+        emissions = jnp.where(allowed[:, None], emissions, -jnp.inf)
+        if k is None:
+            tags = self.crf.viterbi(emissions, lengths).tags[:, None]
+            probability = jnp.full(tags.shape[:2], jnp.nan)
+        else:
+            tags, scores = self.crf.top_k(emissions, lengths, k)
+            total = self.crf.log_partition(emissions, lengths)
+            probability = jnp.minimum(jnp.exp(scores - total[:, None]), 1)
+        ends, found = _span_ends(tags), jnp.full(tags.shape, jnp.nan)
+        if posteriors:
+            begins = jnp.broadcast_to(jnp.arange(tags.shape[2]), tags.shape)
+            spans = crf.Spans(
+                *(x.reshape(tags.shape[0], -1) for x in (begins, ends, tags, tags + 1))
+            )
+            found = self.crf.span_posterior(emissions, spans, lengths).reshape(tags.shape)
+        return Tagged(tags, ends, found, probability)
 
 
-def _span_ends(tags: Int[Array, "batch time"]) -> Int[Array, "batch time"]:
+def _span_ends(tags: Int[Array, "batch paths time"]) -> Int[Array, "batch paths time"]:
     """For each word, the next one that is not tagged I."""
-    following = jnp.pad(tags[:, 1:], ((0, 0), (0, 1)))
-    continues, time = (following > 0) & (following % 2 == 0), tags.shape[1]
-    return lax.cummin(jnp.where(continues, time, jnp.arange(1, time + 1)[None]), 1, reverse=True)
+    following = jnp.pad(tags[..., 1:], ((0, 0), (0, 0), (0, 1)))
+    continues, time = (following > 0) & (following % 2 == 0), tags.shape[2]
+    stops = jnp.where(continues, time, jnp.arange(1, time + 1)[None, None])
+    return lax.cummin(stops, 2, reverse=True)

@@ -2,14 +2,15 @@
 
 import statistics
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from jaxtyping import Float
 
-from jaxslu.data import Slot
+from jaxslu.slu.predictions import Prediction
 from jaxslu.slu.references import Reference, spans_of, values_of
+from jaxslu.slu.reliability import Outcomes
 from jaxslu.text import Span
 
 
@@ -51,18 +52,25 @@ class Mark(NamedTuple):
     """One prediction beside its reference."""
 
     reference: Reference
-    intent: str | None
+    answer: Prediction
     spans: list[Span]
     scored: list[Span]  # Those that touch no word with an unknown label.
     counts: Counts
 
+    @property
+    def is_right(self) -> bool:
+        """By intent accuracy and slot F1, which do not blame a model for a misheard value."""
+        counts = self.counts
+        return counts.intent_hits == counts.intents and 2 * counts.slot_hits == counts.slots
 
-def mark(reference: Reference, intent: str | None, slots: Iterable[Slot], heads: Heads) -> Mark:
+
+def mark(reference: Reference, answer: Prediction, heads: Heads) -> Mark:
     has_intent = heads.intent and reference.example.intent is not None
     has_slots = heads.slots and reference.example.slots is not None
-    spans = spans_of(slots, reference.words)
+    spans = spans_of(answer.slots, reference.words)
     scored = [span for span in spans if reference.unknown.isdisjoint(range(span.start, span.end))]
-    values, intent_hit = values_of(spans, reference.words), intent == reference.example.intent
+    values = values_of(spans, reference.words)
+    intent_hit = answer.intent == reference.example.intent
     frame_hit = (intent_hit or not has_intent) and (values == reference.values or not has_slots)
     counts = Counts(
         intents=has_intent,
@@ -74,7 +82,7 @@ def mark(reference: Reference, intent: str | None, slots: Iterable[Slot], heads:
         frames=has_intent or has_slots,
         frame_hits=(has_intent or has_slots) and frame_hit,
     )
-    return Mark(reference, intent, spans, scored, counts)
+    return Mark(reference, answer, spans, scored, counts)
 
 
 def count_table(marks: Sequence[Mark]) -> Float[np.ndarray, "rows counts"]:
@@ -99,12 +107,32 @@ def score(marks: Sequence[Mark], on_hypotheses: bool) -> dict[str, Any]:
             scores["slot_value_f1"] = total.slot_value_f1
         words = sum(len(m.reference.said) for m in marks)
         scores["wer"] = sum(m.reference.errors for m in marks) / max(words, 1)
+    for name, outcomes in {"intent": intent_outcomes(marks), "slot": slot_outcomes(marks)}.items():
+        if outcomes:
+            scores[f"{name}_ece"] = outcomes.ece()
     return {"rows": len(marks)} | {name: float(value) for name, value in scores.items()}
+
+
+def intent_outcomes(marks: Sequence[Mark]) -> Outcomes | None:
+    answered = (m for m in marks if m.counts.intents and m.answer.intent is not None)
+    return Outcomes.of([(m.answer.confidence, m.counts.intent_hits) for m in answered])
+
+
+def slot_outcomes(marks: Sequence[Mark]) -> Outcomes | None:
+    """Of the predicted slots that slot F1 counts."""
+    return Outcomes.of(
+        [
+            (slot.confidence, span in m.reference.spans)
+            for m in marks
+            for slot, span in zip(m.answer.slots, m.spans, strict=True)
+            if m.counts.slots and span in m.scored
+        ]
+    )
 
 
 def intent_f1s(marks: Sequence[Mark]) -> dict[str, tuple[float, int]]:
     """The F1 and support of each intent that is a reference or a prediction."""
-    pairs = [(m.reference.example.intent, m.intent) for m in marks if m.counts.intents]
+    pairs = [(m.reference.example.intent, m.answer.intent) for m in marks if m.counts.intents]
     return _f1s([a for a, _ in pairs], [b for _, b in pairs if b], [a for a, b in pairs if a == b])
 
 

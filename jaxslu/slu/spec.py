@@ -1,11 +1,15 @@
 """All that a model is apart from its weights: its encoder's words and sizes, and its labels."""
 
 import dataclasses
+from collections.abc import Sequence
 from typing import Any, Self
 
+import numpy as np
 from flax import linen as nn
+from jaxtyping import Bool
 
 from jaxslu import encoders
+from jaxslu.slu.calibration import Calibration
 from jaxslu.slu.network import Network
 from jaxslu.text import Normaliser
 
@@ -18,18 +22,33 @@ class Spec:
     slot_types: list[str]  # Empty without a slot head.
     synonyms: dict[str, dict[str, str]]  # Slot type, then value, to the canonical value.
     intent_slots: dict[str, list[str]]  # The slot types that each intent had in training.
+    # These two are filled in when the model is saved.
+    familiar_words: Sequence[str] = ()  # Those of the training transcripts.
+    calibration: Calibration = Calibration()  # noqa: RUF009
 
     def network(self, encoder: nn.Module) -> Network:
         return Network(encoder, len(self.intents), len(self.slot_types))
 
+    def slots_of_intent(self) -> Bool[np.ndarray, "intents slot_types"]:
+        """An intent whose rows had no slot labels may have any slot."""
+        table = np.zeros((len(self.intents), len(self.slot_types)), bool)
+        for row, intent in zip(table, self.intents, strict=True):
+            had = {*self.intent_slots.get(intent, self.slot_types)}
+            row[:] = [kind in had for kind in self.slot_types]
+        return table
+
     def to_json(self) -> dict[str, Any]:
-        parts = {"normaliser": self.normaliser.to_json(), "encoder": self.encoder.to_json()}
-        return vars(self) | parts
+        return vars(self) | {
+            "normaliser": self.normaliser.to_json(),
+            "encoder": self.encoder.to_json(),
+            "calibration": self.calibration._asdict(),
+        }
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> Self:
         revived: dict[str, Any] = {
             "normaliser": Normaliser.from_json(fields["normaliser"]),
             "encoder": encoders.from_json(fields["encoder"]),
+            "calibration": Calibration(**fields.get("calibration", {})),
         }
         return cls(**fields | revived)

@@ -4,8 +4,10 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from jaxslu.report import Block, Table
+from jaxslu.report.cells import gain_cells, percent
 from jaxslu.slu.cases import changed_cases, wrong_cases
-from jaxslu.slu.scores import Mark, intent_f1s, score, slot_f1s
+from jaxslu.slu.reliability import Outcomes, reliability_plot, threshold_table
+from jaxslu.slu.scores import Mark, intent_f1s, intent_outcomes, score, slot_f1s, slot_outcomes
 
 if TYPE_CHECKING:
     from jaxslu.slu.evaluation import SluEvaluation
@@ -25,10 +27,9 @@ def summary(result: "SluEvaluation") -> Table:
         for key, name in METRICS.items():
             scores = [each.scores[view].get(key) for each in _models(result).values()]
             if scores[-1] is not None:
-                rows.append([_view_name(result, view), name, *map(_percent, scores)])
+                rows.append([view_name(result, view), name, *map(percent, scores)])
                 if result.baseline:
-                    gain, low, high = (100 * x for x in result.gains[view][key].values())
-                    cells = [f"{gain:+.2f}", f"[{low:+.2f}, {high:+.2f}]"]
+                    cells = gain_cells(result.gains[view][key])
                     rows[-1] += ["", ""] if scores[0] is None else cells
     header = ["input", "score, %", *_models(result)]
     header += ["gain", "95% interval"] if result.baseline else []
@@ -43,22 +44,38 @@ def details(result: "SluEvaluation") -> list[Block]:
         _by_wer(result),
     ]
     view = "asr" if "asr" in result.marks else "transcript"
-    marks, name = result.marks[view], _view_name(result, view)
+    marks, name = result.marks[view], view_name(result, view)
     if result.baseline:
         cases = changed_cases(marks, result.baseline.marks[view], name)
     else:
         cases = [wrong_cases(marks, name)]
-    return [*(table for table in tables if table.rows), *cases]
+    return [*(table for table in tables if table.rows), *_confidence(result), *cases]
+
+
+def _confidence(result: "SluEvaluation") -> list[Block]:
+    def by_view(outcomes: Callable[[Sequence[Mark]], Outcomes | None]) -> dict[str, Outcomes]:
+        found = {view_name(result, view): outcomes(marks) for view, marks in result.marks.items()}
+        return {name: own for name, own in found.items() if own}
+
+    heads = {"intent": by_view(intent_outcomes), "slot": by_view(slot_outcomes)}
+    plots = [reliability_plot(f"Reliability of {k} confidence", v) for k, v in heads.items() if v]
+    return [*plots, threshold_table(heads["intent"])] if heads["intent"] else [*plots]
 
 
 def _notes(result: "SluEvaluation") -> list[str]:
     scores = result.scores
-    counts = [f"{scores[view]['rows']:,} {_view_name(result, view)}" for view in result.marks]
+    views = [view for view in result.marks if view != "nbest"]  # It has the rows of "asr".
+    counts = [f"{scores[view]['rows']:,} {view_name(result, view)}" for view in views]
     wer = f" at {scores['asr']['wer']:.1%} WER" if "asr" in scores else ""
     notes = [f"{'; '.join(counts)}{wer}."]
+    for head in ("intent", "slot"):
+        key = f"{head}_ece"
+        measured = (view for view in result.marks if key in scores[view])
+        if errors := [f"{scores[view][key]:.3f} on {view_name(result, view)}" for view in measured]:
+            notes.append(f"Calibration error of {head}s: {', '.join(errors)}.")
     if paired := scores.get("transcript_paired"):
-        listed = (f"{name} {_percent(paired[k])}" for k, name in METRICS.items() if k in paired)
-        notes.append(f"On the transcripts that have a hypothesis: {', '.join(listed)}.")
+        parts = (f"{name} {percent(paired[k])}" for k, name in METRICS.items() if k in paired)
+        notes.append(f"On the transcripts that have a hypothesis: {', '.join(parts)}.")
     if result.simulated:
         notes.append("Simulated errors cannot show that a model withstands a real recogniser.")
     for kind, labels in result.unseen.items():
@@ -69,13 +86,13 @@ def _notes(result: "SluEvaluation") -> list[str]:
 
 def _by_label(result: "SluEvaluation", title: str, f1s: Callable[[Sequence[Mark]], dict]) -> Table:
     columns = {
-        f"{name}, {_view_name(result, view)}": f1s(each.marks[view])
+        f"{name}, {view_name(result, view)}": f1s(each.marks[view])
         for view in result.marks
         for name, each in _models(result).items()
     }
     support = {name: n for name, (_, n) in f1s(next(iter(result.marks.values()))).items() if n}
     rows = [
-        [name, f"{support[name]:,}", *(_percent(c.get(name, [None])[0]) for c in columns.values())]
+        [name, f"{support[name]:,}", *(percent(c.get(name, [None])[0]) for c in columns.values())]
         for name in sorted(support, key=lambda name: (-support[name], name))
     ]
     return Table(title, ["", "count", *columns], rows)
@@ -89,10 +106,10 @@ def _by_wer(result: "SluEvaluation") -> Table:
             if marks := [m for m in each.marks.get("asr", ()) if _band(m) == band]:
                 scores = score(marks, on_hypotheses=True)
                 rows.append(
-                    [band, name, f"{len(marks):,}", *(_percent(scores.get(k)) for k in keys)]
+                    [band, name, f"{len(marks):,}", *(percent(scores.get(k)) for k in keys)]
                 )
     header = ["WER", "", "rows", *(METRICS[key] for key in keys)]
-    return Table(f"Scores on {_view_name(result, 'asr')} by WER band, %", header, rows, labels=2)
+    return Table(f"Scores on {view_name(result, 'asr')} by WER band, %", header, rows, labels=2)
 
 
 def _band(mark: Mark) -> str:
@@ -104,10 +121,6 @@ def _models(result: "SluEvaluation") -> dict[str, "SluEvaluation"]:
     return ({"baseline": result.baseline} if result.baseline else {}) | {"model": result}
 
 
-def _view_name(result: "SluEvaluation", view: str) -> str:
+def view_name(result: "SluEvaluation", view: str) -> str:
     hypotheses = "simulated hypotheses" if result.simulated else "hypotheses"
-    return "transcripts" if view == "transcript" else hypotheses
-
-
-def _percent(value: float | None) -> str:
-    return "-" if value is None else f"{100 * value:.2f}"
+    return {"transcript": "transcripts", "asr": hypotheses, "nbest": "n-best lists"}[view]

@@ -1,6 +1,8 @@
 """The intent and slot task, as the trainer sees it."""
 
+import dataclasses
 import functools
+import itertools
 from collections.abc import Callable
 
 import jax
@@ -9,12 +11,14 @@ from ml_collections import ConfigDict
 from jaxslu.batches.words import Batch
 from jaxslu.errors import UserError
 from jaxslu.slu.blueprint import draw_up
+from jaxslu.slu.calibrating import calibrate
 from jaxslu.slu.evaluation import SluEvaluation, evaluate_model
 from jaxslu.slu.loss import RobustLoss
 from jaxslu.slu.model import Model
 from jaxslu.slu.prepare import prepare
 from jaxslu.slu.references import References
 from jaxslu.slu.sampler import Sampler
+from jaxslu.slu.spec import Spec
 from jaxslu.store import SavedModel
 from jaxslu.task import Params
 from jaxslu.training.mesh import data_mesh
@@ -34,6 +38,7 @@ class SluTask:
             raise UserError("the dev rows have no labels to choose a model by; set data.dev")
 
         self.objective = RobustLoss(self.spec.network(self.blueprint.module), self.sampler.paired)
+        self._calibrated: tuple[Params, Spec] | None = None
 
     def param_shapes(self) -> Params:
         return self.blueprint.param_shapes(self.objective.network)
@@ -46,7 +51,8 @@ class SluTask:
 
     def dev_scores(self, params: Params) -> dict[str, float]:
         """Each head on transcripts and on hypotheses, for the baseline as for its rival."""
-        scores = evaluate_model(self._model(params), self._dev).scores
+        model = Model(self.spec, self.blueprint.weights(params), data_mesh(), posteriors=False)
+        scores = evaluate_model(model, self._dev, nbest=False).scores
         return {
             f"{view}_{name}": scores[view][name]
             for view in ("transcript", "asr")
@@ -56,12 +62,12 @@ class SluTask:
 
     def test(self, params: Params) -> SluEvaluation:
         """Scores on the test rows or, where there are none, on the dev rows."""
-        return evaluate_model(self._model(params), self._test or self._dev)
+        model = Model(self._calibrated_spec(params), self.blueprint.weights(params), data_mesh())
+        return evaluate_model(model, self._test or self._dev)
 
     def export(self, params: Params) -> SavedModel:
-        return SavedModel(
-            "slu", self.spec.to_json(), jax.device_get(self.blueprint.weights(params))
-        )
+        weights = jax.device_get(self.blueprint.weights(params))
+        return SavedModel("slu", self._calibrated_spec(params).to_json(), weights)
 
     @functools.cached_property
     def _dev(self) -> References:
@@ -72,8 +78,18 @@ class SluTask:
         rows = self.prepared.test
         return References(rows, self.spec.normaliser, "test") if rows else None
 
-    def _model(self, params: Params) -> Model:
-        return Model(self.spec, self.blueprint.weights(params), data_mesh(), posteriors=False)
+    def _calibrated_spec(self, params: Params) -> Spec:
+        """Fitted once for `export` and `test`. On one device, as only one process exports."""
+        if self._calibrated is None or self._calibrated[0] is not params:
+            spec = dataclasses.replace(self.spec, familiar_words=self._familiar_words())
+            calibration = calibrate(spec, self.blueprint.weights(params), self._dev)
+            self._calibrated = params, dataclasses.replace(spec, calibration=calibration)
+        return self._calibrated[1]
+
+    def _familiar_words(self) -> list[str]:
+        corpus, before = self.prepared.corpus, self.blueprint.before or {}
+        said = itertools.compress(corpus.words, corpus.arrays.counts[0])
+        return sorted({*said, *before.get("familiar_words", ())}) if self.spec.intents else []
 
 
 create = SluTask

@@ -1,14 +1,18 @@
 import dataclasses
 import json
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 
+import jax
 import numpy as np
 import pytest
 
 import jaxslu
 from jaxslu.errors import UserError
-from jaxslu.slu.model import Model, Prediction
-from jaxslu.slu.network import Decoded
+from jaxslu.slu.decoding import Tagging
+from jaxslu.slu.model import Model
+from jaxslu.slu.predictions import Prediction, Reading
+from jaxslu.slu.readings import Reader
 from jaxslu.slu.task import SluTask
 from jaxslu.store import load_folder
 
@@ -31,16 +35,79 @@ def test_offsets_point_into_the_untouched_text(model):
     )
 
 
-def test_company_changes_nothing_and_a_second_pass_compiles_nothing(model):
-    long = " ".join(["stop the music"] * 14)
-    texts = [long, "play jazz", "", long, *["lights on"] * 70]
+def test_company_changes_nothing(model):
+    texts = ["stop the music " * 4, "play jazz", "", "lights on", "stop"]
     (alone,), company = model.predict(["play jazz"]), model.predict(texts)[1]
     assert (alone.intent, alone.slots[0].value) == (company.intent, company.slots[0].value)
     assert alone.confidence == pytest.approx(company.confidence, abs=1e-5)
     assert alone.slots[0].confidence == pytest.approx(company.slots[0].confidence, abs=1e-5)
-    compiled = model._decode._cache_size()
-    model.predict(texts[::-1][3:])
-    assert model._decode._cache_size() == compiled
+
+
+def test_after_a_warm_up_no_call_compiles(model, caplog):
+    model.warm_up(max_length=16, max_texts=20)
+    texts = ["go " * count for count in range(17)]
+    with jax.log_compiles():
+        model.predict(texts, restrict_slots=True, threshold=0.5)
+        model.predict([texts[1:6]], intents=["stop"])
+        for text in texts:
+            model.predict([text])
+    assert not caplog.records
+
+
+def test_threads_get_their_own_answers(model):
+    texts = [f"{verb} {thing}" for verb in ("play", "stop") for thing in ("jazz", "the hall")] * 25
+    with ThreadPoolExecutor(8) as threads:
+        found = list(threads.map(lambda text: model.predict([text]), texts))
+    assert found == [model.predict([text]) for text in texts]
+
+
+def test_an_n_best_list_gives_slots_in_the_hypothesis_that_it_names(model):
+    lists = [["", "Play JAZZ", "lay jas"], ["lights on"], [], ["", "?"]]
+    heard, single, nothing, silence = model.predict(lists)
+    assert (heard.intent, heard.text) == ("play", lists[0][heard.asr_index])
+    assert [heard.text[s.start : s.end] for s in heard.slots] == [heard.text.split()[1]]
+    (plain,) = model.predict(["lights on"])
+    assert (single.intent, single.asr_index, plain.asr_index) == (plain.intent, 0, None)
+    assert single.confidence == pytest.approx(plain.confidence, abs=1e-5)
+    assert (nothing, silence) == (Prediction(""), Prediction("", asr_index=0))
+
+
+def test_later_hypotheses_can_outvote_the_first(model):
+    (prediction,) = model.predict([["stop", *["play jazz"] * 6]])
+    assert prediction.intent == "play"
+
+
+def test_readings_are_distinct_and_their_probabilities_add_up(model):
+    (plain,), (rich,) = model.predict(["jazz"]), model.predict(["jazz"], top_k=12)
+    assert (rich.intent, rich.slots) == (plain.intent, plain.slots)
+    assert rich.readings[0] == Reading(plain.intent, plain.slots, rich.readings[0].probability)
+    # Three intents; and one word is outside any slot, a genre or a room.
+    assert len({(r.intent, r.slots) for r in rich.readings}) == len(rich.readings) == 9
+    chances = [reading.probability for reading in rich.readings]
+    assert chances == sorted(chances, reverse=True)
+    assert sum(chances) == pytest.approx(1, abs=1e-4)
+
+    (strict,) = model.predict(["jazz"], top_k=12, restrict_slots=True)
+    with_genre = {r.intent for r in strict.readings for slot in r.slots if slot.type == "genre"}
+    assert (len(strict.readings), with_genre) == (7, {"play"})
+    assert sum(r.probability for r in strict.readings) == pytest.approx(1, abs=1e-4)
+
+
+def test_restricted_intents_keep_their_confidence_and_restrict_the_slots(model):
+    (free,) = model.predict(["play jazz"], intents=["stop", "lights"])
+    assert free.intent != "play"
+    assert free.confidence < 0.5
+    assert [slot.type for slot in free.slots] == ["genre"]
+    (strict,) = model.predict(["play jazz"], intents=["stop"], restrict_slots=True)
+    assert "genre" not in [slot.type for slot in strict.slots]
+
+
+def test_a_threshold_rejects_what_is_less_sure(model):
+    (kept,) = model.predict(["play jazz"])
+    assert model.predict(["play jazz"], threshold=kept.confidence) == [kept]
+    (lost,) = model.predict(["play jazz"], intents=["stop"], threshold=0.5)
+    assert (lost.intent, lost.slots) == (None, ())
+    assert 0 < lost.confidence < 0.5
 
 
 def test_texts_without_words(model):
@@ -53,7 +120,17 @@ def test_bad_calls(model):
     with pytest.raises(TypeError, match="list of texts"):
         model.predict("play jazz")
     with pytest.raises(UserError, match=r"texts\[1\]: 1,025 words.*at most 1,024"):
-        model.predict(["stop", "go " * 1025])
+        model.predict(["stop", ["go", "go " * 1025]])
+    with pytest.raises(TypeError, match=r"texts\[0\] is None"):
+        model.predict([None])
+    for options, message in [
+        ({"top_k": 0}, "1 to 100"),
+        ({"threshold": 70}, "from 0 to 1"),
+        ({"intents": ["Play"]}, "no intent 'Play'; choose from lights, play, stop"),
+        ({"intents": []}, "intents is empty"),
+    ]:
+        with pytest.raises(UserError, match=message):
+            model.predict([], **options)
 
 
 def test_synonyms_resolve_in_any_spelling(model, toy_run):
@@ -64,8 +141,8 @@ def test_synonyms_resolve_in_any_spelling(model, toy_run):
 
 
 def test_slots_never_overlap_within_one_numeral(model):
-    row = Decoded(0, 1.0, tags=[1, 3], ends=[1, 2], slot_probability=[1.0, 1.0])
-    slots = model._read("7:30", model.spec.normaliser.words("7:30"), row).slots
+    tagging = Tagging(1.0, [(0, 1, 0, 1.0), (1, 2, 1, 1.0)])
+    slots = Reader(model.spec).slots("7:30", model.spec.normaliser.words("7:30"), tagging)
     assert [slot.value for slot in slots] == ["7:30"]
 
 
@@ -93,6 +170,7 @@ def test_init_from_keeps_all_that_was_learned_and_makes_room_for_more(
     old, new = load_folder(toy_run / "model"), task.export(task.initial_params())
     assert new.spec["intents"] == ["lights", "play", "stop", "book"]
     assert new.spec["encoder"]["words"] == [*old.spec["encoder"]["words"], "book", "quiche", "look"]
+    assert {*new.spec["familiar_words"]} == {*old.spec["familiar_words"], "book", "a", "quiche"}
     np.testing.assert_array_equal(new.weights["table"][:-3], old.weights["table"])
     transitions = [saved.weights["network"]["crf"]["transitions"] for saved in (new, old)]
     np.testing.assert_array_equal(transitions[0][:5, :5], transitions[1])
