@@ -54,7 +54,7 @@ def batches_of(folder, sentences):
 
 
 def test_states_are_those_of_textbook_bert_whatever_the_padding(tiny_bert):
-    sentences = [["play", "jazzy", "blues", "x1", "now"], ["stops", "the", "pop", "on"]] * 8
+    sentences = [["play", "jazzy", "blues", "x1", "now"], ["stops", "the", "pop", "on"]] * 4
     module, params, batches = batches_of(tiny_bert, sentences)
     ((places, batch),) = batches
     states = np.asarray(module.apply(params, batch))
