@@ -40,8 +40,7 @@ class Model:
         self.spec, self._runner = spec, Runner(spec.encoder, weights)
         self._network = spec.network(self._runner.encoder)
         self._tag_names = bio_tags([str(number) for number in range(len(spec.labels))])
-        types = spec.types
-        self._type_of = np.array([types.index(label.type) for label in spec.labels], np.int32)
+        self._type_of = spec.label_types
         # Tokens and mentions. Each shape is compiled once, and a block takes the first that fits.
         self._block_shapes = [(64, 12), (spec.window, 32), (spec.window, BLOCK_MENTIONS)]
 

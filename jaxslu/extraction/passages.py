@@ -27,9 +27,7 @@ def passages(
     view: View, numbers: Int[np.ndarray, " tokens"], sizes: np.ndarray, room: int, spec: Spec
 ) -> Iterator[Passage]:
     """`sizes` are the positions that each token takes, and `room` the most in a passage."""
-    types = spec.types
-    type_of = np.array([types.index(label.type) for label in spec.labels], np.int32)
-    by_head = collections.defaultdict(list)
+    type_of, by_head = spec.label_types, collections.defaultdict(list)
     for kind, head, tail in view.relations:
         by_head[head].append((spec.relations.index(kind), head, tail))
     for read, _ in windows(sizes, room):

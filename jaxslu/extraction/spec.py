@@ -3,7 +3,9 @@
 import dataclasses
 from typing import Any, NamedTuple, Self
 
+import numpy as np
 from flax import linen as nn
+from jaxtyping import Int
 
 from jaxslu import encoders
 from jaxslu.extraction.network import Network
@@ -35,6 +37,12 @@ class Spec:
     @property
     def types(self) -> list[str]:
         return list(dict.fromkeys(label.type for label in self.labels))
+
+    @property
+    def label_types(self) -> Int[np.ndarray, " labels"]:
+        """Each label's place in `types`."""
+        types = self.types
+        return np.array([types.index(label.type) for label in self.labels], np.int32)
 
     def tokens(self, text: str) -> list[Word]:
         return spoken_tokens(text, self.normaliser) if self.spoken else written_tokens(text)

@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 
 import jaxslu
-from jaxslu import train
 from jaxslu.data.documents import SAMPLE, read_documents, write_documents
 from jaxslu.errors import DataError, UserError
 from jaxslu.experiments.config_file import load_config
@@ -19,15 +18,8 @@ TEXT = "Peter Chen lives in Seattle. He works for Blue River Software."
 
 
 @pytest.fixture(scope="module")
-def run(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("extraction")
-    train.command.run(train.main, ["--config=extraction:sample", f"--workdir={folder}/run"])
-    return folder / "run"
-
-
-@pytest.fixture(scope="module")
-def model(run):
-    return jaxslu.load(run / "model")
+def model(sample_run):
+    return jaxslu.load(sample_run / "model")
 
 
 def task_of(*keys):
@@ -41,8 +33,8 @@ def facts(document):
     }
 
 
-def test_training_scores_clean_and_misheard_documents(run):
-    metrics = json.loads((run / "metrics.json").read_text())
+def test_training_scores_clean_and_misheard_documents(sample_run):
+    metrics = json.loads((sample_run / "metrics.json").read_text())
     assert metrics["evs"] > 0.5
     assert metrics["asr"]["simulated"]
 
@@ -77,15 +69,15 @@ def test_punctuating_first_keeps_offsets_in_the_text_as_given(model):
     assert facts(document)[0][-2:] == [["seattle"], ["BLUE RIVER software"]]
 
 
-def test_predictions_can_be_scored_as_the_model_is(run, tmp_path, jaxslu_command):
+def test_predictions_can_be_scored_as_the_model_is(sample_run, tmp_path, jaxslu_command):
     data, output = SAMPLE / "dev.jsonl", tmp_path / "output.jsonl"
-    output.write_text(jaxslu_command("predict", f"--model={run}/model", f"--input={data}"))
+    output.write_text(jaxslu_command("predict", f"--model={sample_run}/model", f"--input={data}"))
     first = json.loads(output.read_text().splitlines()[0])
     mention = first["entities"][0]["mentions"][0]
     assert (first["id"], mention["value"]) == ("sample-17", "Laura Chen")
     scores = [
         json.loads(jaxslu_command("evaluate", f"--data={data}", flag, "--json"))
-        for flag in (f"--predictions={output}", f"--model={run}/model")
+        for flag in (f"--predictions={output}", f"--model={sample_run}/model")
     ]
     assert scores[0] == scores[1]
 
@@ -101,11 +93,15 @@ def test_long_documents_are_cut_to_a_pretrained_encoder(tiny_bert):
         assert (targets.tags[rows, targets.mentions.starts[rows, slots]] % 2 == 1).all()
 
 
-def test_continuing_keeps_the_numbers_of_old_labels(run, model, tmp_path):
+def test_continuing_keeps_the_numbers_of_old_labels(sample_run, model, tmp_path):
     documents = read_documents(SAMPLE / "train.jsonl")
     renamed = [d._replace(relations=(d.relations[0]._replace(type="admires"),)) for d in documents]
     write_documents(tmp_path / "new.jsonl", renamed)
-    keys = f"train.init_from={run}/model", f"data.train={tmp_path}/new.jsonl", "data.dev=None"
+    keys = (
+        f"train.init_from={sample_run}/model",
+        f"data.train={tmp_path}/new.jsonl",
+        "data.dev=None",
+    )
     task = task_of(*keys, "loss.recipe=baseline")
     assert task.spec.relations == [*model.spec.relations, "admires"]
     assert len(task.prepared.dev) == 2
