@@ -16,18 +16,13 @@ DATA = f"--data={SAMPLE / 'train.jsonl'}"
 
 
 @pytest.fixture(scope="module")
-def models(tmp_path_factory):
+def models(tmp_path_factory, sample_run):
     folder = tmp_path_factory.mktemp("study")
     texts = [document.text for document in read_documents(SAMPLE / "train.jsonl")]
     (folder / "text.txt").write_text("\n".join(texts * 3))
-    runs = {
-        "model": ("extraction:sample", "loss.recipe=baseline"),
-        "auto_period": ("punctuation:trigram", f"data.train={folder}/text.txt"),
-    }
-    for name, (config, key) in runs.items():
-        flags = [f"--config={config}", f"--config.{key}", f"--workdir={folder / name}"]
-        train.command.run(train.main, flags)
-    return {name: folder / name / "model" for name in runs}
+    flags = [f"--config.data.train={folder}/text.txt", f"--workdir={folder}/run"]
+    train.command.run(train.main, ["--config=punctuation:trigram", *flags])
+    return {"model": sample_run / "model", "auto_period": folder / "run/model"}
 
 
 def test_the_whole_chain(models, tmp_path, jaxslu_command):
