@@ -40,10 +40,7 @@ class Tagger(nn.Module):
 
     def forward(self, batch):
         """Tensors are time-major. Like jaxslu, it spells each distinct word once."""
-        chars, mask = batch["chars"], batch["mask"]
-        spelling = self.filters(self.chars(chars).transpose(1, 2))
-        spelling = spelling.masked_fill(chars[:, None] == 0, FORBIDDEN).amax(2).tanh()
-        inputs = self.drop_input(torch.cat([self.words(batch["ids"]), spelling], 1))
+        inputs, mask = self.drop_input(self.embed(batch["ids"], batch["chars"])), batch["mask"]
         inputs = functional.embedding(batch["index"], inputs)
         if self.packed:
             states, _ = self.lstm(rnn.pack_padded_sequence(inputs, batch["lengths"].cpu()))
@@ -51,10 +48,18 @@ class Tagger(nn.Module):
         else:
             states = self.lstm(inputs)[0] * mask[..., None]
         states = self.drop(states)
-        logits = self.logits(functional.elu(self.hidden(states.sum(0) / 8))).float()
+        logits = self.classify(states)
         errors = functional.cross_entropy(logits, batch["intents"], reduction="none")
         slots = self._slots(self.emissions(states).float(), batch["tags"], mask)
         return ((errors * batch["weights"]).sum() + slots) / batch["size"]
+
+    def embed(self, ids, chars):
+        spelling = self.filters(self.chars(chars).transpose(1, 2))
+        spelling = spelling.masked_fill(chars[:, None] == 0, FORBIDDEN).amax(2).tanh()
+        return torch.cat([self.words(ids), spelling], 1)
+
+    def classify(self, states):
+        return self.logits(functional.elu(self.hidden(states.sum(0) / 8))).float()
 
     def _slots(self, emissions, tags, mask):
         if self.slot_loss == "full":

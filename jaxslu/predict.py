@@ -7,6 +7,7 @@ The input is plain text, or JSONL with a "text" in each row. An intent and slot 
 rows that have only "asr", a recogniser's n-best list, and at a terminal it highlights the slots.
 """
 
+import gc
 import sys
 from typing import Any
 
@@ -60,10 +61,7 @@ def main(arguments: list[str]) -> None:
     cli.refuse_arguments(arguments)
     folder = cli.required(MODEL)
 
-    from jaxslu.compiling import keep_compiled_programs
-
-    keep_compiled_programs()
-    task, model = registry.load(folder)
+    task, model = _load(folder)
     options = {flag.name: flag.value for flag in OPTIONS if flag.present}
     if sys.stdout.isatty() and not JSON.value and registry.has_option(task, "predict", "terminal"):
         options["terminal"] = True
@@ -73,6 +71,19 @@ def main(arguments: list[str]) -> None:
     for lines in answer(model, INPUT.value, **options):
         sys.stdout.buffer.write(lines)
         sys.stdout.flush()
+
+
+def _load(folder: str) -> registry.Loaded:
+    """What importing JAX makes lives to the end, so the collector need never walk it."""
+    from jaxslu.data.reading import paused_gc
+
+    with paused_gc():
+        from jaxslu.compiling import keep_compiled_programs
+
+        keep_compiled_programs()
+        loaded = registry.load(folder)
+        gc.freeze()
+    return loaded
 
 
 if __name__ == "__main__":

@@ -52,7 +52,11 @@ def read(folder: str | os.PathLike[str], task: str | None = None) -> "SavedModel
 
 def load(folder: str | os.PathLike[str], task: str | None = None) -> Loaded:
     saved = read(folder, task)
-    return Loaded(saved.task, _module(saved.task, "model").restore(saved))
+    restore = _module(saved.task, "model").restore
+    try:
+        return Loaded(saved.task, restore(saved))
+    except (KeyError, TypeError) as error:
+        raise UserError(f"{folder} is damaged ({error!r}); copy the model folder again") from error
 
 
 def load_model(folder: str | os.PathLike[str], task: str | None = None) -> Any:

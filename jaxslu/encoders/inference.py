@@ -11,10 +11,12 @@ from jax.sharding import Mesh
 
 from jaxslu.batches.ahead import ahead
 from jaxslu.batches.inference import SMALL_CALLS, batch_shape, word_batches
+from jaxslu.batches.spellers import Speller
 from jaxslu.batches.words import WordBatch
 from jaxslu.compiling import quick_jit
+from jaxslu.encoders.projections import Projections
 from jaxslu.encoders.specs import BiLSTMSpec, EncoderSpec
-from jaxslu.models.serving import ServingEncoder
+from jaxslu.models.serving import ServingEncoder, laid_out
 from jaxslu.task import TABLE, Params
 from jaxslu.training.mesh import data_mesh, replicate, replicated, shard
 
@@ -25,21 +27,28 @@ class Runner:
     """Holds a network's weights on the devices. Without a mesh, it uses this process's first."""
 
     def __init__(self, spec: EncoderSpec, weights: Params, mesh: Mesh | None = None) -> None:
-        self.spec, self.table = spec, weights[TABLE]
-        self.mesh = data_mesh(local=True) if mesh is None else mesh
-        self.params = replicate(weights["network"], self.mesh)
-        self.encoder = spec.module(sharded=self.mesh.size > 1)  # To build the network round.
-        if isinstance(spec, BiLSTMSpec) and self.mesh.size == 1 and jax.default_backend() == "cpu":
+        self.spec, table, params = spec, weights[TABLE], weights["network"]
+        self.mesh = mesh = data_mesh(local=True) if mesh is None else mesh
+        self.encoder: nn.Module  # To build the network round.
+        self._spell: Callable[[list[str]], Speller]
+        if isinstance(spec, BiLSTMSpec) and mesh.size == 1 and jax.default_backend() == "cpu":
             self.encoder = ServingEncoder(spec.alphabet.size, **spec.sizes)
+            self.params = replicate(params | {"encoder": laid_out(params["encoder"])}, mesh)
+            project = _compiled(self.encoder, "project", (), mesh)
+            project = functools.partial(project, self.params["encoder"])
+            self._spell = Projections(spec, table, project).speller
+        else:
+            self.encoder = spec.module(sharded=mesh.size > 1)
+            self.params = replicate(params, mesh)
+            self._spell = functools.partial(spec.speller, table=table)
 
     def batches(self, sentences: Sequence[Sequence[str]]) -> Iterator[tuple[list[int], WordBatch]]:
         """Each sentence with words once, as (their places in `sentences`, batch)."""
-        spell = functools.partial(self.spec.speller, table=self.table)
-        return word_batches(sentences, spell, self.spec.most_positions, self.mesh.size)
+        return word_batches(sentences, self._spell, self.spec.most_positions, self.mesh.size)
 
     def blank_batches(self, max_length: int, max_sentences: int) -> Iterator[WordBatch]:
         """One batch of each shape that calls within these limits can need, for warming up."""
-        speller, most = self.spec.speller(["a"], self.table), self.spec.most_positions
+        speller, most = self._spell(["a"]), self.spec.most_positions
         counts = {min(count, max_sentences) for count in (*SMALL_CALLS, max_sentences)}
         shapes = {
             batch_shape(speller, positions, count, most, self.mesh.size)
@@ -64,7 +73,7 @@ class Runner:
             for places, batch in self.batches(sentences)
         )
         for places, results in ahead(started, IN_FLIGHT):
-            yield places, jax.device_get(results)
+            yield places, jax.tree.map(np.asarray, results)
 
 
 @functools.cache

@@ -59,7 +59,9 @@ class BiLSTMEncoder(nn.Module):
             [distinct.vectors.astype(jnp.float32), spelling(distinct.chars)], axis=-1
         )
         # One mask for each distinct word lets the first layer project each word only once.
-        states = dropout(states, self.input_dropout, jnp.arange(len(states), dtype="uint32"), noise)
+        states = dropout(
+            states, self.input_dropout, jnp.arange(states.shape[0], dtype="uint32"), noise
+        )
         if self.sharded:  # Every device would repeat that projection, then exchange its gradient.
             states = states[index]
         for layer in range(self.layers):

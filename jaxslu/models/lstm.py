@@ -94,7 +94,7 @@ def _forward(inputs: Gates, weights: Weights, mask: Mask) -> tuple[States, tuple
         return (state, remembered), (state, gates, memory)
 
     zeros = jnp.zeros((*inputs.shape[1:3], weights.shape[1]), jnp.float32)
-    tokens = (inputs, mask, jnp.arange(len(inputs)) == 0)
+    tokens = (inputs, mask, jnp.arange(inputs.shape[0]) == 0)
     _, (states, gates, memories) = lax.scan(
         step, (zeros.astype(inputs.dtype), zeros), tokens, unroll=_unroll()
     )

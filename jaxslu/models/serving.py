@@ -1,17 +1,18 @@
 """The BiLSTM encoder for prediction on a CPU, where all the time goes to matmuls.
 
-Its loops stop at the batch's last word and last distinct word, so one compiled shape serves many
-lengths and padding costs almost nothing. Such loops have no gradient.
+Its loops stop at the batch's last word, so one compiled shape serves many lengths and padding
+costs almost nothing. Such loops have no gradient.
 """
 
 from collections.abc import Callable
 from typing import Any
 
 import jax.numpy as jnp
+import numpy as np
 from jax import lax
 from jaxtyping import Array, Float, Int
 
-from jaxslu.batches.words import WordBatch
+from jaxslu.batches.words import Distinct, WordBatch
 from jaxslu.models.encoder import BiLSTMEncoder, CharCNN
 from jaxslu.models.lstm import cell, multiply
 
@@ -22,35 +23,37 @@ Gates = Callable[[Array, Array], Float[Array, "2 batch gates"]]
 
 
 class ServingEncoder(BiLSTMEncoder):
-    """The weights and the states of a `BiLSTMEncoder` without dropout."""
+    """The states of a `BiLSTMEncoder` without dropout.
+
+    It takes `laid_out` parameters, and a batch whose `vectors` are what `project` made of them.
+    """
 
     def __call__(self, words: WordBatch, noise: None = None) -> Float[Array, "batch time 2*units"]:  # type: ignore[override]
         params, index = self.variables["params"], words.index.T
-        gates = _looked_up(self._project_distinct(words), index)
+        gates = _looked_up(words.distinct.vectors, index)
         for number in range(self.layers):
             layer = params[f"layer_{number}"]
             states = _recur(gates, layer, words.lengths, len(index))
             if following := params.get(f"layer_{number + 1}"):
-                gates = _projected(states, following["kernel"])
+                gates = _projected(states, following["transposed"])
         return states.swapaxes(0, 1)
 
-    def _project_distinct(self, words: WordBatch) -> Float[Array, "distinct 2*gates"]:
-        params, (chars, _, vectors) = self.variables["params"], words.distinct
+    def project(self, distinct: Distinct) -> Float[Array, "distinct 2*gates"]:
+        params = self.variables["params"]
         spelling = CharCNN(self.alphabet, self.char_size, self.char_filters, parent=None)
-        kernel, size = params["layer_0"]["kernel"], min(len(chars), MATMUL_ROWS)
+        spelled: Any = spelling.apply({"params": params["chars"]}, distinct.chars)
+        inputs = jnp.concatenate([distinct.vectors.astype(jnp.float32), spelled], axis=-1)
+        return inputs @ params["layer_0"]["kernel"]
 
-        def project(start: Array | int) -> Array:
-            own, vector = (lax.dynamic_slice_in_dim(x, start, size) for x in (chars, vectors))
-            spelled: Any = spelling.apply({"params": params["chars"]}, own)
-            return jnp.concatenate([vector.astype(jnp.float32), spelled], axis=-1) @ kernel
 
-        def fill(block: Array, table: Array) -> Array:
-            return lax.dynamic_update_slice_in_dim(table, project(block * size), block * size, 0)
-
-        if size == len(chars):
-            return project(0)
-        table = jnp.zeros((len(chars), kernel.shape[1]), jnp.float32)
-        return lax.fori_loop(0, words.index.max() // size + 1, fill, table)
+def laid_out(params: dict[str, Any]) -> dict[str, Any]:
+    """A `BiLSTMEncoder`'s parameters as a `ServingEncoder` takes them."""
+    later = {
+        name: dict(layer) for name, layer in params.items() if name not in ("chars", "layer_0")
+    }
+    for layer in later.values():
+        layer["transposed"] = np.ascontiguousarray(np.asarray(layer.pop("kernel")).T)
+    return params | later
 
 
 def _looked_up(table: Float[Array, "rows 2*gates"], index: Int[Array, "time batch"]) -> Gates:
@@ -60,12 +63,17 @@ def _looked_up(table: Float[Array, "rows 2*gates"], index: Int[Array, "time batc
     )
 
 
-def _projected(inputs: Float[Array, "time batch size"], kernel: Array) -> Gates:
+def _projected(
+    inputs: Float[Array, "time batch size"], weights: Float[Array, "2*gates size"]
+) -> Gates:
     time, batch, size = inputs.shape
     if batch < MATMUL_ROWS:
         places = jnp.arange(time * batch).reshape(time, batch)
-        return _looked_up(inputs.reshape(-1, size) @ kernel, places)
-    kernels = jnp.stack(jnp.split(kernel, 2, axis=1))
+        # The matmul library repacks its right operand on each call, so that is the small one. The
+        # barriers stop XLA from swapping them back.
+        columns = lax.optimization_barrier(inputs.reshape(-1, size).T)
+        return _looked_up(lax.optimization_barrier(weights @ columns).T, places)
+    kernels = weights.reshape(2, -1, size).swapaxes(1, 2)
     return lambda ahead, back: jnp.stack([inputs[ahead], inputs[back]]) @ kernels
 
 

@@ -65,7 +65,7 @@ class Decoder:
         lengths = scored.lengths
         found = [[Tagging(1.0, [])]] * len(lengths)
         for places, tagged in ahead((start(*batch) for batch in scored.emissions), IN_FLIGHT):
-            for at, own in zip(places, self._read(jax.device_get(tagged)), strict=False):
+            for at, own in zip(places, self._read(Tagged(*map(np.asarray, tagged))), strict=False):
                 found[at] = own
         return found
 

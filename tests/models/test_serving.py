@@ -2,21 +2,39 @@ import jax
 import numpy as np
 import pytest
 
-from jaxslu.batches.words import Distinct, WordBatch
-from jaxslu.models import BiLSTMEncoder
-from jaxslu.models.serving import MATMUL_ROWS, ServingEncoder
+from jaxslu.batches.inference import word_batches
+from jaxslu.data.vocabulary import Vocabulary
+from jaxslu.encoders import projections
+from jaxslu.encoders.projections import BLOCK, Projections
+from jaxslu.encoders.specs import BiLSTMSpec
+from jaxslu.models.serving import ServingEncoder, laid_out
+
+WORDS = [f"w{number}" for number in range(100)]
+SIZES = {"char_size": 2, "char_filters": 2, "units": 5, "layers": 2}
+SPEC = BiLSTMSpec(Vocabulary(WORDS[:80]), Vocabulary("w0123"), False, SIZES)
+TABLE = np.random.default_rng(0).normal(size=(81, 3)).astype("f")
 
 
-@pytest.mark.parametrize(("rows", "distinct"), [(3, 9), (MATMUL_ROWS, 2 * MATMUL_ROWS + 7)])
-def test_states_are_those_of_the_training_encoder(rows, distinct):
+@pytest.mark.parametrize("count", [6, 200])
+def test_states_are_those_of_the_training_encoder(count):
     rng = np.random.default_rng(0)
-    spelled = Distinct(rng.integers(5, size=(distinct, 4)), None, rng.normal(size=(distinct, 3)))
-    index, lengths = rng.integers(distinct, size=(rows, 6)), np.arange(rows) * 2 % 5
-    index[1, 0] = distinct - 1
-    words, sizes = WordBatch(index, lengths, spelled), (4, 2, 2, 5, 2)
-    shapes = jax.eval_shape(BiLSTMEncoder(*sizes).init, jax.random.key(0), words)
-    params = jax.tree.map(lambda leaf: rng.normal(0, 0.5, leaf.shape).astype("f"), shapes)
-    found, wanted = (
-        jax.jit(kind(*sizes).apply)(params, words) for kind in (ServingEncoder, BiLSTMEncoder)
-    )
-    np.testing.assert_allclose(found, wanted, atol=1e-5)
+    sentences = [rng.choice(WORDS, at % 6 + 1).tolist() for at in range(count)]
+    ((_, plain),) = word_batches(sentences, lambda words: SPEC.speller(words, TABLE))
+    shapes = jax.eval_shape(SPEC.module().init, jax.random.key(0), plain)
+    variables = jax.tree.map(lambda leaf: rng.normal(0, 0.5, leaf.shape).astype("f"), shapes)
+    wanted = jax.jit(SPEC.module().apply)(variables, plain)
+
+    serving = ServingEncoder(SPEC.alphabet.size, **SIZES)
+    variables = {"params": laid_out(variables["params"])}
+    project = jax.jit(lambda distinct: serving.apply(variables, distinct, method="project"))
+    ((_, batch),) = word_batches(sentences, Projections(SPEC, TABLE, project).speller)
+    np.testing.assert_allclose(jax.jit(serving.apply)(variables, batch), wanted, atol=1e-5)
+
+
+def test_projections_are_kept_up_to_a_limit(monkeypatch):
+    monkeypatch.setattr(projections, "MOST_BYTES", BLOCK * TABLE[0].nbytes)
+    calls = []
+    kept = Projections(SPEC, TABLE, lambda distinct: calls.append(1) or distinct.vectors)
+    for words, total in [(WORDS[:9], 1), (WORDS[5::-1], 1), (WORDS, 4), (WORDS[:9], 5)]:
+        np.testing.assert_array_equal(kept.rows(words), TABLE[SPEC.words.ids(words)])
+        assert len(calls) == total

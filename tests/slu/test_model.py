@@ -151,6 +151,11 @@ def test_a_damaged_or_newer_folder_gets_a_message(toy_run, tmp_path):
     assert sorted(file.name for file in folder.iterdir()) == ["model.json", "weights.safetensors"]
     assert jaxslu.load(folder).intents == ["lights", "play", "stop"]
     weights, manifest = folder / "weights.safetensors", folder / "model.json"
+    manifest.write_text(manifest.read_text().replace('"slot_types"', '"slots"'))
+    with pytest.raises(UserError, match="moved is damaged"):
+        jaxslu.load(folder)
+    with pytest.raises(UserError, match="a model for slu; give one for punctuation"):
+        jaxslu.load(folder, "punctuation")
     weights.write_bytes(weights.read_bytes()[:-9])
     with pytest.raises(UserError, match=r"weights\.safetensors is damaged"):
         jaxslu.load(folder)

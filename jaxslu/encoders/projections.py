@@ -1,0 +1,73 @@
+"""The BiLSTM's first matmul needs no context, so each word's result is kept between calls."""
+
+import dataclasses
+from collections.abc import Callable, Sequence
+
+import jax
+import numpy as np
+from jaxtyping import Float, Int
+
+from jaxslu.batches.words import Distinct, WordBatch, find_distinct, pad_to
+from jaxslu.encoders.specs import BiLSTMSpec
+
+BLOCK = 32  # Words projected at a time. With one shape, a word's result is always the same.
+MOST_BYTES = 2**26  # Some 7,000 words at the paper's size.
+_ALIGNMENT = 64  # XLA reads an array in place if it starts at a multiple of this.
+
+
+class Projections:
+    """Threads share it without a lock: at worst, two of them project the same word."""
+
+    def __init__(
+        self, spec: BiLSTMSpec, table: np.ndarray, project: Callable[[Distinct], jax.Array]
+    ) -> None:
+        self._spec, self._table, self._project = spec, table, project
+        self._kept: dict[str, np.ndarray] = {}
+
+    def speller(self, words: Sequence[str]) -> "ProjectedSpeller":
+        return ProjectedSpeller(words, self)
+
+    def rows(self, words: Sequence[str]) -> list[Float[np.ndarray, " gates"]]:
+        kept = self._kept
+        missing = [word for word in words if word not in kept]
+        for start in range(0, len(missing), BLOCK):
+            block = missing[start : start + BLOCK]
+            spelled = self._spec.speller(block)
+            chars, ids = pad_to(spelled.chars, (BLOCK,)), pad_to(spelled.ids, (BLOCK,))
+            rows = np.asarray(self._project(Distinct(chars, ids, self._table[ids])))
+            kept.update(zip(block, map(np.copy, rows), strict=False))
+            if len(kept) * rows[0].nbytes > MOST_BYTES:
+                self._kept = {}  # Frequent words are soon back. Calls under way keep the old one.
+        return [kept[word] for word in words]
+
+
+@dataclasses.dataclass(frozen=True)
+class ProjectedSpeller:
+    """A `Speller` for `ServingEncoder`: a batch's `vectors` are its words' projections."""
+
+    words: Sequence[str]
+    projections: Projections
+    extra = 0
+
+    @property
+    def sizes(self) -> Int[np.ndarray, " words"]:
+        return np.ones(len(self.words), np.int32)
+
+    def batch(
+        self,
+        numbers: Int[np.ndarray, "batch width"],
+        lengths: Int[np.ndarray, " batch"],
+        room: int | None = None,
+        rng: np.random.Generator | None = None,
+    ) -> WordBatch:
+        distinct, index = find_distinct(numbers, lengths)
+        rows = self.projections.rows([self.words[number] for number in distinct.tolist()])
+        # Most of this is never written or read, and so costs nothing.
+        vectors = _aligned_empty(index.size * len(rows[0])).reshape(index.size, -1)
+        np.stack(rows, out=vectors[: len(rows)])
+        return WordBatch(index, lengths, Distinct(None, None, vectors))
+
+
+def _aligned_empty(size: int) -> Float[np.ndarray, " size"]:
+    memory = np.empty(size + _ALIGNMENT, np.float32)
+    return memory[-memory.ctypes.data % _ALIGNMENT // memory.itemsize :][:size]

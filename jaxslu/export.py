@@ -1,0 +1,32 @@
+"""Writes an intent and slot model as StableHLO, with its vocabulary, to run without jaxslu.
+
+  jaxslu export --model=runs/music/model --output=exported/music
+
+The program takes any batch size and length, on CPU, GPU and TPU. See docs/export.md.
+"""
+
+from pathlib import Path
+
+from absl import flags
+
+from jaxslu import cli, registry
+
+command = cli.Command(__doc__)
+MODEL = flags.DEFINE_string("model", None, "A model folder.", flag_values=command.flags)
+OUTPUT = flags.DEFINE_string(
+    "output", None, "A new folder, or an earlier export to replace.", flag_values=command.flags
+)
+
+
+def main(arguments: list[str]) -> None:
+    cli.refuse_arguments(arguments)
+    folder, output = cli.required(MODEL), Path(cli.required(OUTPUT))
+
+    from jaxslu.slu.exporting import export_model
+
+    for file in export_model(registry.read(folder, "slu"), output):
+        print(file)
+
+
+if __name__ == "__main__":
+    command.run(main)

@@ -1,0 +1,63 @@
+import dataclasses
+import json
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import jaxslu
+from jaxslu.slu.calibration import Calibration
+from jaxslu.slu.task import SluTask
+from jaxslu.store import SavedModel, save_folder
+
+MANUAL = (Path(__file__).parents[2] / "docs/export.md").read_text()
+LOADING, PIECES, READING = re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL)
+TEXTS = ["put on some hard rock in the hall", "stop", "play музыка", "play " + "jazz" * 5]
+WITHOUT_FLAX = "import sys; sys.modules.update(flax=None, jaxslu=None)\n"
+REPORT = """
+sentences = [text.split() for text in sys.argv[1:]]
+found = outputs(sentences)
+confidences = [found["intents"].max(1), found["slot_confidences"][found["slot_ends"] > 0]]
+print(json.dumps([list(understand(sentences)), np.concatenate(confidences).tolist()]))
+"""
+
+
+@pytest.fixture
+def bert_model(toy_config, tiny_bert, tmp_path):
+    """Untrained, and so with slots everywhere."""
+    task = SluTask(toy_config(f"model.encoder={tiny_bert}"))
+    spec = dataclasses.replace(
+        task.spec, calibration=Calibration(0.5, 1, 2, 0.7, 0.3), familiar_words=["stop"]
+    )
+    weights = task.blueprint.weights(task.initial_params())
+    save_folder(tmp_path / "model", SavedModel("slu", spec.to_json(), weights))
+    return tmp_path / "model"
+
+
+@pytest.mark.parametrize("encoder", ["bilstm", "bert"])
+def test_the_manuals_code_predicts_the_same_without_flax(
+    encoder, request, tmp_path, jaxslu_command
+):
+    if encoder == "bert":
+        folder, code = request.getfixturevalue("bert_model"), LOADING + PIECES + READING
+    else:
+        folder, code = request.getfixturevalue("toy_run") / "model", LOADING + READING
+    jaxslu_command("export", f"--model={folder}", f"--output={tmp_path}/exported/music")
+    command = [sys.executable, "-c", WITHOUT_FLAX + code + REPORT, *TEXTS]
+    answers, confidences = json.loads(
+        subprocess.check_output(command, cwd=tmp_path).splitlines()[1]
+    )
+
+    wanted = jaxslu.load(folder).predict(TEXTS)
+    assert answers == [[p.intent, [[s.type, s.value] for s in p.slots]] for p in wanted]
+    slots = [slot for prediction in wanted for slot in prediction.slots]
+    assert slots
+    np.testing.assert_allclose(confidences, [x.confidence for x in [*wanted, *slots]], atol=1e-4)
+
+
+def test_export_overwrites_nothing_else(toy_run, jaxslu_command):
+    flags = [f"--model={toy_run}/model", f"--output={toy_run}/model"]
+    assert "not empty and holds no export" in jaxslu_command("export", *flags, fails=True)
