@@ -35,7 +35,7 @@ class Command:
             if {"-h", "--help"} & set(args):
                 print(self._help())
             else:
-                main(self._parse(args))
+                main(self.parse(args))
             sys.stdout.flush()
         except BrokenPipeError:
             # Python flushes again on exit, which would complain about the same pipe.
@@ -47,7 +47,7 @@ class Command:
         except KeyboardInterrupt:
             _fail("interrupted", status=130)
 
-    def _parse(self, args: list[str]) -> list[str]:
+    def parse(self, args: list[str]) -> list[str]:
         overrides = [arg for arg in args if arg.startswith("--config.")]
         self.flags.unparse_flags()
         return overrides + self.flags(["jaxslu", *(a for a in args if a not in overrides)])[1:]

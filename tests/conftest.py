@@ -109,12 +109,16 @@ def jaxslu_command(capsys):
 
 @pytest.fixture(scope="session")
 def tiny_bert(tmp_path_factory):
-    """A BERT folder in the hub's format, with random weights, 32 positions and pieces of letters."""
+    return write_tiny_bert(tmp_path_factory.mktemp("bert"))
+
+
+def write_tiny_bert(folder):
+    """A BERT in the hub's format, with random weights, 32 positions and pieces of letters."""
     import numpy as np
     import safetensors.numpy
     from tokenizers import BertWordPieceTokenizer
 
-    folder, letters = tmp_path_factory.mktemp("bert"), "abcdefghijklmnopqrstuvwxyz"
+    letters = "abcdefghijklmnopqrstuvwxyz"
     words = " ".join([*GENRES, *ROOMS, *MISHEARD, "put on some in make bright stop music be"])
     pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", *letters, *(f"##{c}" for c in letters)]
     pieces = list(dict.fromkeys([*pieces, *words.split(), "quiet", "lay", "likes", "groom"]))

@@ -142,10 +142,11 @@ def test_the_intent_loss_is_the_papers_formula():
 
 
 def test_the_plain_rule_reads_unknown_labels_as_outside_but_invents_none(task):
-    rows = [*ROWS, {"text": "no slots", "intent": "a", "slots": None, "asr": ["no lots"]}]
+    halves = [{"start": 3, "end": 4, "type": "g"}, {"start": 5, "end": 7, "type": "g"}]
+    rows = [*ROWS, {"text": "at 7:30", "slots": halves, "asr": ["no lots"]}]  # Cannot be tagged.
     marginal, plain = (seen(task(f"loss.pseudo_labels={r}", rows=rows)) for r in ("eem", "plain"))
     assert (plain["lay hard rock"][0], plain["more fork"][0]) == ("O B-g I-g", "O O")
-    assert plain["no lots"] == marginal["no lots"]
+    assert plain["no lots"][0] == marginal["no lots"][0] == "? ?"
 
 
 def test_a_short_batch_drops_its_empty_rows_and_keeps_its_share_of_the_loss(task):
