@@ -8,6 +8,7 @@ from jaxslu.asr import pseudo_label
 from jaxslu.batches.words import require_short
 from jaxslu.data import Example, Slot, group_of
 from jaxslu.data.vocabulary import Numbering
+from jaxslu.slu.predictions import PredictedSlot
 from jaxslu.text import (
     Normaliser,
     Span,
@@ -68,7 +69,7 @@ class References:
         )
 
 
-def spans_of(slots: Iterable[Slot], words: list[Word]) -> list[Span]:
+def spans_of(slots: Iterable[Slot | PredictedSlot], words: list[Word]) -> list[Span]:
     """Slots compare as ranges of words, so a full stop inside or outside one changes nothing."""
     return [Span(*word_range(words, slot.start, slot.end), slot.type) for slot in slots]
 

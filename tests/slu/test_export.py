@@ -47,9 +47,7 @@ def test_the_manuals_code_predicts_the_same_without_flax(
         folder, code = request.getfixturevalue("toy_run") / "model", LOADING + READING
     jaxslu_command("export", f"--model={folder}", f"--output={tmp_path}/exported/music")
     command = [sys.executable, "-c", WITHOUT_FLAX + code + REPORT, *TEXTS]
-    answers, confidences = json.loads(
-        subprocess.check_output(command, cwd=tmp_path).splitlines()[1]
-    )
+    answers, confidences = json.loads(subprocess.check_output(command, cwd=tmp_path))
 
     wanted = jaxslu.load(folder).predict(TEXTS)
     assert answers == [[p.intent, [[s.type, s.value] for s in p.slots]] for p in wanted]
