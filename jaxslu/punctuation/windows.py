@@ -10,8 +10,8 @@ from jaxslu.encoders import Runner
 from jaxslu.punctuation.labels import MARKS, NONE, PERIOD, Stretch
 from jaxslu.punctuation.network import Network
 
-# F1 is highest when a mark is written a little before it is likelier than none. Chosen on dev2012.
-NONE_WEIGHT = 0.7
+# F1 is highest when a mark is written before it is likelier than none. Chosen on dev2012.
+NONE_WEIGHT = 0.5
 
 Votes = Float[np.ndarray, "words marks"]
 
