@@ -5,8 +5,6 @@ import copy
 from ml_collections import ConfigDict
 from ml_collections.config_dict import placeholder
 
-from jaxslu import _extraction_defaults, _punctuation_defaults
-
 # Named sets of loss weights. A `loss` key that is set overrides its recipe's value.
 RECIPES = {
     "baseline": {"intent_transcript": 1.0, "intent_asr": 0.0, "kl": 0.0, "slot_asr": 0.0},
@@ -86,8 +84,21 @@ def defaults() -> ConfigDict:
     sweep.grid = ()  # Each is "KEY=A,B,...", and is crossed with the cells and the others.
     sweep.tests = ()  # Each is "data.test=PATH" or "asr.test_choice=...": score on that as well.
 
-    config.punctuation = _punctuation_defaults.section()
-    config.extraction = _extraction_defaults.section()
+    config.punctuation = punctuation = ConfigDict()
+    punctuation.method = "neural"  # Or trigram: the study's detector, which gives periods only.
+    punctuation.window = 64  # Words, or a BERT's pieces, that the network sees at once.
+    punctuation.heard_share = 0.2  # Of training windows, those with recognition errors.
+    punctuation.epoch_words = placeholder(int)  # The most words in an epoch. Unset: all.
+    punctuation.dev_words = 30_000  # The most that are held out, or scored after each epoch.
+
+    config.extraction = extraction = ConfigDict()
+    extraction.form = "spoken"  # spoken: one case, numerals spelled out, as a recogniser's output
+    # is read. written: cased text as it is.
+    extraction.window = 384  # The most positions that the encoder reads at once.
+    extraction.units = 128  # In each direction of the BiLSTM layer above the encoder.
+    extraction.pair_size = 128  # Of the layers that score a pair of mentions.
+    extraction.dropout = 0.1  # In those layers, and on their input.
+    extraction.threshold = 0.5  # A relation is given when it is more probable than this.
     return config.lock()
 
 

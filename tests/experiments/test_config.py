@@ -71,5 +71,6 @@ def test_a_missing_config_lists_the_shipped_ones():
 
 
 def test_the_manual_lists_every_key():
-    page = (ROOT / "docs/configs.md").read_text()
+    pages = ("configs", "punctuation", "extraction")
+    page = "".join((ROOT / f"docs/{name}.md").read_text() for name in pages)
     assert [key for key, _ in flatten(defaults()) if f"`{key}`" not in page] == []
