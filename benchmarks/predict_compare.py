@@ -4,9 +4,11 @@
 
 The texts are those of --data with simulated recognition errors, all different, as jaxslu answers
 a repeated text only once. For the file, jaxslu is timed as a whole command with a warm cache, and
-PyTorch from a loaded model. Their answers must agree.
+PyTorch from a loaded model. Their answers must agree. For each job, PyTorch runs with the
+fastest of its thread counts and LSTM kernels.
 """
 
+import itertools
 import random
 import statistics
 import subprocess
@@ -19,7 +21,7 @@ import jax
 import orjson
 import torch
 from absl import app, flags
-from predict_torch import TorchModel
+from predict_torch import ROWS, TorchModel
 
 import jaxslu
 from jaxslu.asr.simulator import Simulator
@@ -34,6 +36,7 @@ DATA = flags.DEFINE_string("data", "massive:train", "Where the texts come from."
 UTTERANCES = flags.DEFINE_integer("utterances", 100_000, "In the file.")
 
 JAXSLU = [sys.executable, "-m", "jaxslu"]
+TORCH_THREADS = torch.get_num_threads()
 SINGLES, TURN = 400, 50  # Utterances timed alone, and how many before the other side's turn.
 
 
@@ -50,6 +53,20 @@ def make_texts(normaliser):
         if words := simulator.corrupt(rng.choice(said), rng):
             texts[" ".join(words)] = None
     return list(texts)
+
+
+def tune_torch(job):
+    """Leaves PyTorch in the form that does `job` fastest, and names it."""
+
+    def seconds(form):
+        torch.set_num_threads(form[0])
+        torch.backends.mkldnn.enabled = form[1]
+        return timed(job)
+
+    forms = list(itertools.product({1, TORCH_THREADS}, (True, False)))
+    best = min(forms * 2, key=seconds)
+    seconds(best)
+    return f"{best[0]} threads, oneDNN {'on' if best[1] else 'off'}"
 
 
 def one_utterance(models, texts):
@@ -106,6 +123,7 @@ def main(_):
     rate = matmul_rate() / 1e9
     print(f"jax {jax.__version__}, torch {torch.__version__}, matmul at {rate:.0f} GFLOP/s")
 
+    print("PyTorch:", tune_torch(lambda: one_utterance([peer], texts[:TURN])))
     one_utterance([model, peer], texts[:SINGLES])
     singles = one_utterance([model, peer], texts[SINGLES : 2 * SINGLES])
     for name, times in zip(("jaxslu", "PyTorch"), singles, strict=True):
@@ -117,6 +135,9 @@ def main(_):
     firsts = [first_answer(command) for _ in range(5)]
     print(f"first answer: median {statistics.median(firsts):.2f} s", flush=True)
 
+    middle = statistics.median_low(lengths)
+    usual = [text for text, length in zip(texts, lengths, strict=True) if length == middle]
+    print("PyTorch:", tune_torch(lambda: peer.predict(usual[: 2 * ROWS])))
     with tempfile.TemporaryDirectory() as folder:
         *both, differing = whole_file(command, peer, texts, Path(folder))
     print(f"{len(texts):,} utterances, {sum(lengths):,} words; {differing} answers differ")

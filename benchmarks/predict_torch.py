@@ -45,7 +45,8 @@ class TorchModel:
         ids, chars, index = (torch.from_numpy(array).long() for array in arrays)
         states, _ = tagger.lstm(functional.embedding(index, tagger.embed(ids, chars)))
         confidences, intents = tagger.classify(states).softmax(1).max(1)
-        return intents.tolist(), confidences.tolist(), tagger.crf.decode(tagger.emissions(states))
+        paths = tagger.crf.decode(tagger.emissions(states), torch.ones_like(index, dtype=bool))
+        return intents.tolist(), confidences.tolist(), paths
 
     def _record(self, text, words, intent, confidence, path):
         slots = []

@@ -58,8 +58,9 @@ class Model:
         options = checked_options(self.intents, top_k, intents, restrict_slots, threshold)
         requests = [_request(item, at) for at, item in enumerate(texts)]
         found: dict[Request, Prediction] = {}
+        paths = (top_k or 1) ** (2 if restrict_slots else 1)  # At most, for each text.
         with self.naming((f"texts[{at}]", _texts(own)) for at, own in enumerate(requests)):
-            for chunk in _chunks(dict.fromkeys(requests), CHUNK // (top_k or 1) ** 2):
+            for chunk in _chunks(dict.fromkeys(requests), CHUNK // paths):
                 found.update(zip(chunk, self._answer(chunk, options), strict=True))
         return [found[request] for request in requests]
 
@@ -143,7 +144,7 @@ def restore(saved: SavedModel) -> Model:
 def _request(item: str | Sequence[str], at: int) -> Request:
     if isinstance(item, str):
         return item
-    if not isinstance(item, list | tuple) or not all(isinstance(text, str) for text in item):
+    if not isinstance(item, Sequence) or not all(isinstance(text, str) for text in item):
         raise TypeError(f"texts[{at}] is {item!r:.40}; give a string, or a list of hypotheses")
     return tuple(item) or ""
 
