@@ -16,29 +16,31 @@ from jaxslu.report import printable
 if TYPE_CHECKING:
     from jaxslu.extraction.model import Model
 
-__all__ = ["claims", "evaluate", "predict", "show"]
+__all__ = ["claims", "evaluate", "predict"]
 
 
-def predict(model: "Model", path: str | None, punctuation: Any = None) -> Iterator[bytes]:
+def predict(
+    model: "Model", path: str | None, punctuation: Any = None, terminal: bool = False
+) -> Iterator[bytes]:
+    write = _listed if terminal else _json_line
     for documents in _documents(model, path, punctuation):
-        yield b"".join(orjson.dumps(to_record(d, values=True)) + b"\n" for d in documents)
+        yield b"".join(map(write, documents))
 
 
-def show(model: "Model", path: str | None, punctuation: Any = None) -> Iterator[str]:
-    """For a terminal: a line for each entity and each relation, and a blank one after a text."""
-    for documents in _documents(model, path, punctuation):
-        for text, entities, relations, *_ in documents:
-            names = [
-                [" ".join(text[m.start : m.end].split()) for m in e.mentions] for e in entities
-            ]
-            lines = [
-                f"{entity.type}: {' = '.join(dict.fromkeys(own))}"
-                for entity, own in zip(entities, names, strict=True)
-            ]
-            lines += [
-                f"{kind}({names[head][0]}, {names[tail][0]})" for kind, head, tail in relations
-            ]
-            yield "".join(f"{printable(line)}\n" for line in [*(lines or ["(nothing)"]), ""])
+def _json_line(document: Document) -> bytes:
+    return orjson.dumps(to_record(document, values=True)) + b"\n"
+
+
+def _listed(document: Document) -> bytes:
+    """A line for each entity and each relation, and a blank one after them."""
+    text, entities, relations, *_ = document
+    names = [[" ".join(text[m.start : m.end].split()) for m in e.mentions] for e in entities]
+    lines = [
+        f"{entity.type}: {' = '.join(dict.fromkeys(own))}"
+        for entity, own in zip(entities, names, strict=True)
+    ]
+    lines += [f"{kind}({names[head][0]}, {names[tail][0]})" for kind, head, tail in relations]
+    return "".join(f"{printable(line)}\n" for line in [*(lines or ["(nothing)"]), ""]).encode()
 
 
 def _documents(model: "Model", path: str | None, punctuation: Any) -> Iterator[list[Document]]:

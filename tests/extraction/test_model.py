@@ -11,6 +11,7 @@ import jaxslu
 from jaxslu.data.documents import SAMPLE, read_documents, write_documents
 from jaxslu.errors import DataError, UserError
 from jaxslu.experiments.config_file import load_config
+from jaxslu.extraction.commands import predict
 from jaxslu.extraction.task import create
 from jaxslu.extraction.views import continues
 
@@ -80,6 +81,15 @@ def test_predictions_can_be_scored_as_the_model_is(sample_run, tmp_path, jaxslu_
         for flag in (f"--predictions={output}", f"--model={sample_run}/model")
     ]
     assert scores[0] == scores[1]
+
+
+def test_a_terminal_gets_a_line_for_each_fact(model, tmp_path):
+    (tmp_path / "texts.txt").write_text(f"{TEXT}\n\n")
+    shown = b"".join(predict(model, str(tmp_path / "texts.txt"), terminal=True)).decode()
+    first, second, _ = shown.split("\n\n")
+    assert first.startswith("PER: Peter Chen = He\n")
+    assert "lives_in(Peter Chen, Seattle)" in first.splitlines()
+    assert second == "(nothing)"
 
 
 def test_long_documents_are_cut_to_a_pretrained_encoder(tiny_bert):
