@@ -5,7 +5,7 @@ import itertools
 import shlex
 import urllib.parse
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from etils import epath
 from ml_collections import ConfigDict
@@ -39,7 +39,7 @@ def members(
     if any(key not in TEST_KEYS for test in tests.values() for key in test):
         raise UserError(f"sweep.tests may set only {' and '.join(TEST_KEYS)}")
     product = itertools.product(cells, *axes.values(), dict.fromkeys(seeds))
-    points = list(itertools.islice(product, MOST_MEMBERS + 1))
+    points: list[Any] = list(itertools.islice(product, MOST_MEMBERS + 1))
     if not 0 < len(points) <= MOST_MEMBERS:
         raise UserError(f"a sweep must have from 1 to {MOST_MEMBERS:,} members")
 
