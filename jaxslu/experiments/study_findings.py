@@ -76,7 +76,9 @@ def _costs(curves: dict[str, Curve]) -> dict[str, Draws]:
         if {before, after} <= curves.keys()
     }
     if AUTO in curves and NEURAL in curves:
-        costs["won_back"] = ratio(curves[NEURAL] - curves[AUTO], curves[ALL] - curves[AUTO])
+        share = ratio(curves[NEURAL] - curves[AUTO], curves[ALL] - curves[AUTO])
+        # A share of a loss that may be no loss at all can be any number.
+        costs["won_back"] = np.where(np.isnan(share).any(), np.nan, share)
     return costs
 
 

@@ -77,7 +77,7 @@ def _gains(results: Results, metric: str) -> Table:
         title,
         results["recognisers"],
         list(gains),
-        lambda name, at: _cell(gains[name][at], "+.1f", 100),
+        lambda name, at: _cell(gains[name][at], "+z.1f", 100),
     )
 
 
@@ -87,7 +87,7 @@ def _fits(prefix: str, analysed: Results) -> Table:
             NAMES[metric],
             name,
             _cell(fit["p"], ".3f"),
-            _cell(fit["w"], ".2f"),
+            _cell(fit["w"], "z.2f"),
             _cell(fit["r2"], ".3f"),
         ]
         for metric, fits in analysed["fits"].items()
@@ -112,7 +112,7 @@ def _costs(prefix: str, analysed: Results) -> Table:
         header += [NAMES[metric], "published"]
         for row, (key, cost) in zip(rows, own.items(), strict=True):
             row += [
-                _cell(cost, ".1f", 100),
+                _cell(cost, "z.1f", 100),
                 percent(published[metric].get(key, {}).get("value"), 1),
             ]
     return Table(

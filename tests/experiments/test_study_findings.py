@@ -40,3 +40,9 @@ def test_the_share_won_back_is_of_what_auto_period_loses():
 def test_a_negative_score_or_a_single_error_rate_has_no_fit(wers, scores):
     fitted = analyse(Grid(wers, {"evs": {ALL: scores}}))["fits"]["evs"][ALL]
     assert fitted["w"] == {"value": None, "low": None, "high": None}
+
+
+def test_nothing_is_won_back_of_a_loss_that_some_sample_lacks():
+    best = 0.6 - WERS
+    curves = {ALL: best, AUTO: best - [0.001, -0.01], NEURAL: best - 0.1}
+    assert analyse(Grid(WERS, {"evs": curves}))["costs"]["evs"]["won_back"]["value"] is None
