@@ -50,7 +50,7 @@ def gather(
     if left_out := sorted({*range(len(rows))} - {*kept}):
         sources = some([rows[at].source for at in left_out])
         log.warning("Left out the rows that some recogniser did not hear: %s", sources)
-    rates = wers or (() if given else STUDY_WERS)
+    rates: Sequence[float] = wers or (() if given else STUDY_WERS)
     transcript = Recogniser("transcript", {at: rows[at].text for at in kept})
     return kept, [transcript, *given, *(_simulate(rows, wer, normaliser, seed) for wer in rates)]
 
