@@ -1,6 +1,6 @@
 """Times prediction in jaxslu and in PyTorch, with one saved BiLSTM model, in one run.
 
-  python -O benchmarks/predict_compare.py --model=runs/music/model
+  python benchmarks/predict_compare.py --model=runs/music/model
 
 The texts are those of --data with simulated recognition errors, all different, as jaxslu answers
 a repeated text only once. For the file, jaxslu is timed as a whole command with a warm cache, and

@@ -10,7 +10,7 @@ from jaxtyping import Float, Int
 from jaxslu.batches.words import Distinct, WordBatch, find_distinct, pad_to
 from jaxslu.encoders.specs import BiLSTMSpec
 
-BLOCK = 32  # Words projected at a time. With one shape, a word's result is always the same.
+BLOCK = 16  # Words projected at a time. With one shape, a word's result is always the same.
 MOST_BYTES = 2**26  # Some 7,000 words at the paper's size.
 _ALIGNMENT = 64  # XLA reads an array in place if it starts at a multiple of this.
 

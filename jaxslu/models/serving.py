@@ -43,17 +43,23 @@ class ServingEncoder(BiLSTMEncoder):
         spelling = CharCNN(self.alphabet, self.char_size, self.char_filters, parent=None)
         spelled: Any = spelling.apply({"params": params["chars"]}, distinct.chars)
         inputs = jnp.concatenate([distinct.vectors.astype(jnp.float32), spelled], axis=-1)
-        return inputs @ params["layer_0"]["kernel"]
+        return _few_rows_times(inputs, params["layer_0"]["transposed"])
 
 
 def laid_out(params: dict[str, Any]) -> dict[str, Any]:
     """A `BiLSTMEncoder`'s parameters as a `ServingEncoder` takes them."""
-    later = {
-        name: dict(layer) for name, layer in params.items() if name not in ("chars", "layer_0")
-    }
-    for layer in later.values():
+    layers = {name: dict(layer) for name, layer in params.items() if name != "chars"}
+    for layer in layers.values():
         layer["transposed"] = np.ascontiguousarray(np.asarray(layer.pop("kernel")).T)
-    return params | later
+    return params | layers
+
+
+def _few_rows_times(
+    rows: Float[Array, "rows size"], weights: Float[Array, "gates size"]
+) -> Float[Array, "rows gates"]:
+    """The matmul library repacks its right operand on each call, so that is the small one."""
+    columns = lax.optimization_barrier(rows.T)  # The barriers stop XLA from swapping them back.
+    return lax.optimization_barrier(weights @ columns).T
 
 
 def _looked_up(table: Float[Array, "rows 2*gates"], index: Int[Array, "time batch"]) -> Gates:
@@ -69,10 +75,7 @@ def _projected(
     time, batch, size = inputs.shape
     if batch < MATMUL_ROWS:
         places = jnp.arange(time * batch).reshape(time, batch)
-        # The matmul library repacks its right operand on each call, so that is the small one. The
-        # barriers stop XLA from swapping them back.
-        columns = lax.optimization_barrier(inputs.reshape(-1, size).T)
-        return _looked_up(lax.optimization_barrier(weights @ columns).T, places)
+        return _looked_up(_few_rows_times(inputs.reshape(-1, size), weights), places)
     kernels = weights.reshape(2, -1, size).swapaxes(1, 2)
     return lambda ahead, back: jnp.stack([inputs[ahead], inputs[back]]) @ kernels
 

@@ -35,6 +35,6 @@ def test_projections_are_kept_up_to_a_limit(monkeypatch):
     monkeypatch.setattr(projections, "MOST_BYTES", BLOCK * TABLE[0].nbytes)
     calls = []
     kept = Projections(SPEC, TABLE, lambda distinct: calls.append(1) or distinct.vectors)
-    for words, total in [(WORDS[:9], 1), (WORDS[5::-1], 1), (WORDS, 4), (WORDS[:9], 5)]:
+    for words, total in [(WORDS[:9], 1), (WORDS[5::-1], 1), (WORDS, 7), (WORDS[:9], 8)]:
         np.testing.assert_array_equal(kept.rows(words), TABLE[SPEC.words.ids(words)])
         assert len(calls) == total
