@@ -18,7 +18,7 @@ def test_a_comparison_writes_both_models_scores_and_a_self_contained_report(toy_
     assert min(metrics[view]["slot_f1"] for view in ("transcript", "asr")) > 0.9
     assert metrics["asr"]["intent_accuracy"] > 0.9
     assert metrics["baseline"]["asr"].keys() == metrics["asr"].keys()
-    assert metrics["nbest"].keys() == metrics["asr"].keys() >= {"intent_ece", "slot_ece"}
+    assert metrics["asr"].keys() >= {"intent_ece", "slot_ece"}
     assert metrics["verdict"].keys() == {"intent", "slots"}
     page = (toy_run / "report.html").read_text()
     for part in ("95% interval", "<svg", "by intent", "by slot", "WER band", "Fixed", "Broken"):
@@ -30,7 +30,10 @@ def test_a_comparison_writes_both_models_scores_and_a_self_contained_report(toy_
 def test_evaluate_repeats_the_runs_scores(toy, toy_run, jaxslu_command):
     models = [f"--model={toy_run}/model", f"--baseline={toy_run}/baseline/model"]
     printed = jaxslu_command("evaluate", f"--data={toy}/test.jsonl", *models, "--json")
-    assert json.loads(printed) == json.loads((toy_run / "metrics.json").read_text())
+    scores = json.loads(printed)
+    for own in (scores, scores["baseline"]):
+        assert own.pop("nbest").keys() == own["asr"].keys()
+    assert scores == json.loads((toy_run / "metrics.json").read_text())
 
 
 @pytest.mark.parametrize(
@@ -44,7 +47,8 @@ def test_predictions_of_predict_score_as_the_model_does(
     printed = jaxslu_command("predict", *flags)
     (tmp_path / "out.jsonl").write_text("".join(printed.splitlines(keepends=True)[::-1]))
     flags = [f"--data={toy}/test.jsonl", f"--predictions={tmp_path}/out.jsonl", "--json"]
-    wanted = json.loads((toy_run / "metrics.json").read_text())[view]
+    model = f"--model={toy_run}/model"
+    wanted = json.loads(jaxslu_command("evaluate", flags[0], model, "--json"))[view]
     del wanted["intent_ece"], wanted["slot_ece"]
     assert json.loads(jaxslu_command("evaluate", *flags))[scored_as] == wanted
 

@@ -63,7 +63,8 @@ class SluTask:
     def test(self, params: Params) -> SluEvaluation:
         """Scores on the test rows or, where there are none, on the dev rows."""
         model = Model(self._calibrated_spec(params), self.blueprint.weights(params), data_mesh())
-        return evaluate_model(model, self._test or self._dev)
+        # Whole n-best lists would triple the work, and no verdict rests on them.
+        return evaluate_model(model, self._test or self._dev, nbest=False)
 
     def export(self, params: Params) -> SavedModel:
         weights = jax.device_get(self.blueprint.weights(params))
