@@ -74,7 +74,7 @@ def test_a_word_without_pieces_keeps_its_place_and_special_tokens_stay_text(tiny
 
 
 def test_too_many_pieces_are_refused_with_the_limit(tiny_bert):
-    with pytest.raises(UserError, match="'play play .* takes 33 positions, but the encoder has 32"):
+    with pytest.raises(UserError, match=r"'play .* takes 33 positions, but the encoder has 32"):
         list(batches_of(tiny_bert, [["stop"], ["play"] * 31])[2])
 
 
@@ -97,7 +97,7 @@ def test_a_mistyped_encoder_stays_off_the_network(name, monkeypatch, tmp_path):
     monkeypatch.setattr(socket.socket, "connect", None)
     monkeypatch.chdir(tmp_path)
     (tmp_path / "tests").mkdir()
-    with pytest.raises(UserError, match="is not a folder, a hub name|the folder has no"):
+    with pytest.raises(UserError, match=r"is not a folder, a hub name|the folder has no"):
         hub.find_files(name)
 
 
