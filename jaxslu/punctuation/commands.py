@@ -18,12 +18,15 @@ from jaxslu.text import Normaliser, rewrite
 if TYPE_CHECKING:
     from jaxslu.punctuation.model import Model
 
-_IN_MEMORY = (
-    1 << 20
-)  # Bytes of a line. A longer one waits on disk for its end, and leaves in parts.
+# Bytes of a line. A longer one waits on disk for its end, and leaves in parts.
+_IN_MEMORY = 1 << 20
 
 
-def predict(model: "Model", path: str | None) -> Iterator[bytes]:
+def predict(model: "Model", path: str | None, terminal: bool = False) -> Iterator[bytes]:
+    return _plain_lines(model, path) if terminal else _json_lines(model, path)
+
+
+def _json_lines(model: "Model", path: str | None) -> Iterator[bytes]:
     with (
         tempfile.SpooledTemporaryFile(_IN_MEMORY) as text,
         tempfile.SpooledTemporaryFile(_IN_MEMORY) as punctuated,
@@ -41,11 +44,11 @@ def predict(model: "Model", path: str | None) -> Iterator[bytes]:
             yield bytes(ready)
 
 
-def show(model: "Model", path: str | None) -> Iterator[str]:
+def _plain_lines(model: "Model", path: str | None) -> Iterator[bytes]:
     for pieces in model.stream(stream_parts(path)):
         for marked, marks, is_end, _ in pieces:
             lines = rewrite(marked, marks).expandtabs(1).split("\n")
-            yield "\n".join(map(printable, lines)) + "\n" * is_end
+            yield ("\n".join(map(printable, lines)) + "\n" * is_end).encode()
 
 
 def evaluate(

@@ -72,8 +72,8 @@ def test_each_file_of_a_folder_is_one_text(predict, tmp_path):
 
 def test_a_terminal_gets_text_that_cannot_steer_it(trigram_run, tmp_path):
     (tmp_path / "in.txt").write_text(f"\x1b{SAID}\n")
-    shown = commands.show(jaxslu.load(trigram_run / "model"), str(tmp_path / "in.txt"))
-    assert "".join(shown) == f"\\x1b{PUNCTUATED}\n"
+    shown = commands.predict(jaxslu.load(trigram_run / "model"), str(tmp_path / "in.txt"), True)
+    assert b"".join(shown).decode() == f"\\x1b{PUNCTUATED}\n"
 
 
 def test_scores_by_hand(evaluate):
