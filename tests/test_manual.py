@@ -77,7 +77,9 @@ class TestEachPage:
         lines = "".join(blocks(page, "sh")).replace("\\\n", " ").splitlines()
         for typed, name, rest in (m.groups() for m in map(COMMAND.search, lines) if m):
             rest, _, output = rest.partition(" > ")
-            flags = shlex.split(re.sub(r"\$\w+|SEED", "0", rest).rstrip("'"), comments=True)
+            given = re.sub(r' "\$@"$| \$\w+', "", rest)  # What the shell would add is unknown.
+            flags = shlex.split(re.sub(r"\$\w+|SEED", "0", given).rstrip("'"), comments=True)
+            flags += ["--data=x"] * (name == "study" and "$@" in rest)
             module = importlib.import_module(f"jaxslu.{name}")
             overrides = module.command.parse(flags)
             if name in ("train", "sweep"):

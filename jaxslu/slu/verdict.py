@@ -30,7 +30,7 @@ def judge(
     head: str, by_view: Mapping[str, dict[str, Gain]], margin: float, simulated: bool
 ) -> dict[str, Any]:
     """The verdict on one head, with the gains that it rests on."""
-    evidence = {view: found[HEADS[head]] for view, found in by_view.items()}
+    evidence = {view: found[HEADS[head]] for view, found in by_view.items() if view != "nbest"}
     if head == "slots" and "asr" in by_view:
         evidence["asr_value"] = by_view["asr"]["slot_value_f1"]
     clean, heard, values = (evidence.get(name) for name in ("transcript", "asr", "asr_value"))
