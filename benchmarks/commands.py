@@ -21,7 +21,7 @@ from jaxslu.asr import pseudo_label
 from jaxslu.asr.simulator import Simulator
 from jaxslu.data.documents import SAMPLE
 
-ROWS = (10, 1000, 10_000)
+ROWS = (100, 1000, 10_000)
 ROWS_A_DOCUMENT = 10  # About as many words.
 TINY = "--config.model.units=8 --config.model.layers=1 --config.train.epochs=1"
 COMMANDS = {
