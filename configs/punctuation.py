@@ -18,7 +18,8 @@ def get_config(model="bilstm"):
         config.model.update(units=128, char_size=16, input_dropout=0.1, dropout=0.1)
         config.train.update(epochs=3, learning_rate=6e-3, warmup=0.05, weight_decay=0.05)
     else:
-        config.model.encoder = model
-        config.train.update(epochs=2, batch_size=8, learning_rate=1e-3, weight_decay=0.01)
-        config.train.update(pretrained_rate=2e-4, clip_norm=1.0)
+        config.model.update(encoder=model, pretrained_dropout=0.0)  # No text is seen often.
+        config.punctuation.window = 96
+        config.train.update(epochs=1, batch_size=8, learning_rate=2e-3, weight_decay=0.01)
+        config.train.update(pretrained_rate=2.5e-4, warmup=0.05, clip_norm=1.0)
     return config

@@ -43,7 +43,8 @@ def defaults() -> ConfigDict:
 
     config.model = model = ConfigDict()
     model.encoder = "bilstm"  # Or a pretrained BERT: minilm, bert-base, mbert, a hub name or a
-    # folder. It brings its own words, sizes and dropout, so of the keys below only `heads` counts.
+    # folder. It brings its own words and sizes, so only the next two keys count for it.
+    model.pretrained_dropout = 0.1  # What BERT was pretrained with.
     model.heads = "auto"  # auto: those the data has labels for. Or joint, intent, slots.
     model.vectors = placeholder(str)  # A fastText .vec file, frozen. Unset: learn embeddings.
     model.vector_words = 100_000  # Its most frequent words are kept, beside the data's own.

@@ -8,6 +8,7 @@ import numpy as np
 from jaxtyping import Int
 
 MOST_BUCKETS = 12
+SAMPLED_BATCHES = 50  # To estimate how many distinct words a batch needs room for.
 
 
 class Plan(NamedTuple):
@@ -58,7 +59,7 @@ def plan_epoch(
 
 def choose_room(counts: Sequence[int], most: int) -> int:
     """Room for the distinct words of nearly every batch, from their counts in some batches."""
-    if len(counts) < 8:  # A rare bucket costs little, and its estimate would be poor.
-        return most
-    room = max(float(np.mean(counts) + 4 * np.std(counts)), *counts)
+    # A small bucket gives the same batch each time, but its hypotheses change with the epoch.
+    spread = max(float(np.std(counts)), math.sqrt(max(counts)) / 2)
+    room = max(float(np.mean(counts)) + 4 * spread, *counts)
     return min(8 * math.ceil(room / 8), most)

@@ -1,6 +1,7 @@
 """From rows of word numbers to what an encoder reads: whole words, or their pieces."""
 
 import dataclasses
+import math
 from typing import Protocol
 
 import numpy as np
@@ -31,7 +32,7 @@ class Speller(Protocol):
         """Each row's positions must fit the width. `rng` turns on word dropout.
 
         `room` is how many different words a batch of this width usually has at most. Less room
-        saves the BiLSTM work; a batch that needs more gets a second shape.
+        saves the BiLSTM work; a batch that needs more gets a multiple of it.
         """
 
 
@@ -65,7 +66,8 @@ class WordSpeller:
         rng: np.random.Generator | None = None,
     ) -> WordBatch:
         distinct, index = find_distinct(numbers, lengths)
-        shape = (room if room and len(distinct) <= room else index.size,)
+        room = room or index.size
+        shape = (min(room * max(math.ceil(len(distinct) / room), 1), index.size),)
         ids = self.ids[distinct]
         if rng is not None and self.hide_chance is not None:
             ids = ids * (rng.random(len(distinct)) >= self.hide_chance[distinct])

@@ -1,9 +1,10 @@
 """Numbers for words, characters and tags."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
-from jaxtyping import Int
+from jaxtyping import Bool, Int
 
 UNKNOWN_TAG = -1  # A word whose tag nobody knows; the loss sums over all tags there.
 WORD_CHARACTERS = 16  # The character CNN reads both ends of a longer word.
@@ -47,3 +48,8 @@ def spell(words: Sequence[str], alphabet: Vocabulary) -> Int[np.ndarray, "words 
 def bio_tags(slot_types: Sequence[str]) -> list[str]:
     """Tag names by id: O is 0, and slot type n has B at 2n + 1 and I at 2n + 2."""
     return ["O", *(f"{prefix}-{name}" for name in slot_types for prefix in "BI")]
+
+
+def allowed_tags(tags: Int[Any, "batch time"], count: int) -> Bool[Any, "batch time count"]:
+    """The marginalised CRF's mask: a word's own tag, or any where that is unknown."""
+    return (tags[..., None] == UNKNOWN_TAG) | (tags[..., None] == np.arange(count)[None, None])

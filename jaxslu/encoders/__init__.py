@@ -3,7 +3,7 @@
 To train: number the corpus's words and call `draw_up`. Its `Blueprint` gives the Linen module, a
 `Speller` that makes batches, and the first weights of any network that has the module in a field
 named `encoder`. Save `blueprint.spec.to_json()` under "encoder" in the model's spec, and
-`blueprint.weights(params)` as its weights.
+`blueprint.weights(params)` as its weights. `NetworkTask` hands these to the trainer.
 
 To predict: `Runner(from_json(spec["encoder"]), weights)` runs a method of the network over
 sentences. A sequence may take at most `spec.most_positions` positions; `spec.speller(words)` says

@@ -4,7 +4,7 @@ import dataclasses
 import functools
 import itertools
 import logging
-import os
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import jax
@@ -16,6 +16,7 @@ from ml_collections import ConfigDict
 from jaxslu.batches.spellers import Speller, WordSpeller
 from jaxslu.compiling import quick_jit
 from jaxslu.config import is_pretrained
+from jaxslu.data.files import digest
 from jaxslu.data.vectors import Lexicon, read_vectors
 from jaxslu.data.vocabulary import Vocabulary
 from jaxslu.encoders.pretrained import read_pretrained
@@ -28,7 +29,6 @@ log = logging.getLogger(__name__)
 
 SIZES = ("char_size", "char_filters", "units", "layers")
 TABLE_SCALE = 0.3  # Of learned embeddings at the start; about that of pretrained vectors.
-BERT_DROPOUT = 0.1  # What it was pretrained with.
 
 
 class Blueprint(NamedTuple):
@@ -78,7 +78,7 @@ def draw_up(config: ConfigDict, words: list[str], uses: Float[np.ndarray, " word
     if is_pretrained(config):
         bert, inherited = (old, inherited) if old else read_pretrained(model.encoder)
         assert isinstance(bert, BertSpec)
-        module: nn.Module = bert.module(dtype).clone(dropout=BERT_DROPOUT)
+        module: nn.Module = bert.module(dtype).clone(dropout=model.pretrained_dropout)
         shape = inherited[TABLE].shape
         return Blueprint(bert, module, bert.speller(words), None, shape, inherited, before)
 
@@ -119,7 +119,8 @@ def _bilstm(
     frozen: np.ndarray | None = None
     if model.vectors:
         # Dev and test words get no special place, so that their scores hold for any new text.
-        known, frozen = _read_vectors(model.vectors, words, model.vector_words)
+        version = digest(Path(model.vectors))
+        known, frozen = _read_vectors(model.vectors, frozenset(words), model.vector_words, version)
         if old_table is not None and (not old.frozen_words or frozen[0].size != old_table[0].size):
             raise UserError("model.vectors are not those that train.init_from was trained with")
     elif old.frozen_words:
@@ -134,13 +135,8 @@ def _bilstm(
     return spec, frozen, (rows, width) if frozen is None else frozen.shape
 
 
-def _read_vectors(path: str, words: list[str], most: int) -> Lexicon:
-    status = os.stat(path)  # noqa: PTH116
-    return _read_vectors_once(path, frozenset(words), most, (status.st_mtime_ns, status.st_size))
-
-
 @functools.lru_cache(maxsize=1)
-def _read_vectors_once(path: str, words: frozenset[str], most: int, _version: tuple) -> Lexicon:
+def _read_vectors(path: str, words: frozenset[str], most: int, _digest: str) -> Lexicon:
     lexicon = read_vectors(path, words, most)
     known = np.count_nonzero(lexicon.words.ids(words))
     log.info(f"{path} has vectors for {known:,} of the {len(words):,} training words.")

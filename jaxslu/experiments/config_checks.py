@@ -24,6 +24,7 @@ SHARES = (
     "verdict_margin",
     "data.dev_share",
     "asr.wer",
+    "model.pretrained_dropout",
     "model.input_dropout",
     "model.dropout",
     "train.warmup",

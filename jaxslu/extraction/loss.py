@@ -8,7 +8,7 @@ import jax.numpy as jnp
 from jaxtyping import Array, Float, UInt32
 
 from jaxslu.batches.words import Batch
-from jaxslu.data.vocabulary import UNKNOWN_TAG
+from jaxslu.data.vocabulary import allowed_tags
 from jaxslu.extraction.network import Network, Text
 from jaxslu.extraction.pairs import LINK, Mentions, entity_odds
 
@@ -41,8 +41,7 @@ class ExtractionLoss:
 def _row_losses(network: Network, batch: Batch, noise: Array) -> dict[str, Array]:
     targets = batch.targets
     features, emissions = network.encode(Text(batch.words, targets.shapes), noise)
-    tags = targets.tags[..., None]
-    allowed = (tags == UNKNOWN_TAG) | (tags == jnp.arange(emissions.shape[-1])[None, None])
+    allowed = allowed_tags(targets.tags, emissions.shape[-1])
     logits = network.pair((features, targets.mentions), noise)
     return {
         "mention_loss": network.crf.marginal_nll(emissions, allowed, batch.words.lengths),

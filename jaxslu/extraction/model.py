@@ -8,6 +8,7 @@ import numpy as np
 from jaxtyping import Float, Int
 
 from jaxslu.batches.ahead import ahead
+from jaxslu.batches.chunks import CHARACTERS, chunks
 from jaxslu.batches.words import pad_to
 from jaxslu.data.documents.document import Document, Mention, Relation, check_length, entity_of
 from jaxslu.data.vocabulary import Numbering, bio_tags
@@ -22,8 +23,6 @@ from jaxslu.extraction.windows import BLOCK_MENTIONS, blocks, windows
 from jaxslu.store import SavedModel
 from jaxslu.task import Params
 from jaxslu.text import OffsetMap, Word, tags_to_spans
-
-GROUP_CHARACTERS = 500_000  # Texts are worked through in groups, which bounds the memory.
 
 
 class _Tagged(NamedTuple):
@@ -53,7 +52,7 @@ class Model:
             raise TypeError("predict takes a list of texts: write predict([text])")
         texts = [check_length(text, f"texts[{at}]") for at, text in enumerate(texts)]
         documents: list[Document] = []
-        for group in _groups(texts):
+        for group in chunks(texts, len, CHARACTERS):
             tokens = [self.spec.tokens(text) for text in group]
             if punctuation is not None:
                 restored = (result.punctuated for result in punctuation.predict(group))
@@ -155,9 +154,3 @@ class Model:
 
 def restore(saved: SavedModel) -> Model:
     return Model(Spec.from_json(saved.spec), saved.weights)
-
-
-def _groups(texts: list[str]) -> Iterator[list[str]]:
-    totals = itertools.accumulate(map(len, texts))
-    for _, group in itertools.groupby(texts, lambda _: next(totals) // GROUP_CHARACTERS):
-        yield list(group)

@@ -54,8 +54,7 @@ class Network(nn.Module):
         states = drop(states, self.dropout, _next(noise, 0))
         # Scaled up so that one input counts beside the encoder's hundreds.
         states = jnp.concatenate([states, 4 * nn.one_hot(text.shapes, SHAPES)], axis=-1)
-        mask = jnp.arange(states.shape[1])[:, None] < text.words.lengths[None]
-        context = self.context(states.swapaxes(0, 1), mask).swapaxes(0, 1).astype(jnp.float32)
+        context = self.context.over(states, text.words.lengths)
         both = jnp.concatenate([states, drop(context, self.dropout, _next(noise, 1))], axis=-1)
         return self.features(both), self.emissions(both)
 

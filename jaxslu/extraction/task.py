@@ -1,15 +1,14 @@
 """The extraction task, as the trainer sees it."""
 
 import itertools
-from collections.abc import Callable
 
 import jax
 import numpy as np
 from ml_collections import ConfigDict
 
 from jaxslu import encoders
-from jaxslu.batches.words import Batch
 from jaxslu.data.vocabulary import Numbering
+from jaxslu.encoders.task import NetworkTask
 from jaxslu.errors import UserError
 from jaxslu.extraction.evaluation import ExtractionEvaluation, evaluate_model
 from jaxslu.extraction.loss import ExtractionLoss
@@ -26,7 +25,7 @@ LEAST_WINDOW = 32
 DEV_SCORES = ("evs", "rvs", "mention_f1", "relation_f1")
 
 
-class ExtractionTask:
+class ExtractionTask(NetworkTask):
     def __init__(self, config: ConfigDict) -> None:
         if config.extraction.window < LEAST_WINDOW:
             raise UserError(f"config key extraction.window must be at least {LEAST_WINDOW}")
@@ -36,23 +35,16 @@ class ExtractionTask:
         self.blueprint = encoders.draw_up(config, list(words), uses)
         self.spec = _spec(config, self.prepared, self.blueprint.spec, old)
         self.sampler = Sampler(self.prepared, words, self.spec, self.blueprint.speller, config)
-        self.steps_per_epoch = self.sampler.steps_per_epoch
         network = self.spec.network(self.blueprint.module, config.extraction.dropout)
         self.objective = ExtractionLoss(network)
 
-    def param_shapes(self) -> Params:
-        return self.blueprint.param_shapes(self.objective.network)
-
     def initial_params(self) -> Params:
-        params = self.blueprint.initial_params(self.objective.network, self.seed)
+        params = super().initial_params()
         scorer = params["network"]["scorer"]
         # Labels that a saved model has learned keep their values; the others are still zero.
         counted = prior_logits(self.sampler.transcripts, self.spec)
         scorer["prior"] = np.where(scorer["prior"] == 0, counted, scorer["prior"])
         return params
-
-    def epoch(self, number: int) -> Callable[[int], Batch]:
-        return self.sampler.epoch(number)
 
     def dev_scores(self, params: Params) -> dict[str, float]:
         """On transcripts and, where the dev documents have them, on hypotheses."""

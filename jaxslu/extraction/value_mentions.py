@@ -1,7 +1,7 @@
 """Places a system's mentions in the reference text, and finds the mentions that they match."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
@@ -46,8 +46,7 @@ def compare(
                 extent = span = move(*mention[:2]) if move else mention[:2]
                 if differs:
                     extent, text = word_range(said, *span), "".join(normaliser.forms(text))
-                letters = "".join(filter(str.isalnum, text.casefold()))
-                yield Placed(*span, extent, letters, number, mention)
+                yield Placed(*span, extent, letters_of(text), number, mention)
 
     differs = output.text != reference.text
     move = OffsetMap(reference.text, output.text, normaliser).span if differs else None
@@ -56,7 +55,7 @@ def compare(
     matches = [
         (i, j)
         for i, j in _overlapping(wanted, given)
-        if _is_alike(wanted[i].letters, given[j].letters, min_text_match)
+        if is_alike(wanted[i].letters, given[j].letters, min_text_match)
     ]
     errors = word_errors([w.form for w in said], normaliser.forms(output.text)) if differs else 0
     return Comparison(reference, output, wanted, given, matches, len(said), errors)
@@ -74,7 +73,12 @@ def _overlapping(wanted: list[Placed], given: list[Placed]) -> Iterator[tuple[in
                 yield i, j
 
 
-def _is_alike(one: str, other: str, least: float) -> bool:
+def letters_of(text: Iterable[str]) -> str:
+    """Of a text or its words, with the digits."""
+    return "".join(filter(str.isalnum, "".join(text).casefold()))
+
+
+def is_alike(one: str, other: str, least: float = MIN_TEXT_MATCH) -> bool:
     """Whether their longest common substring is at least that share of the longer."""
     if one == other or not least:
         return True

@@ -12,6 +12,7 @@ from jaxslu.data.documents import Document, Relation
 from jaxslu.data.vocabulary import UNKNOWN_TAG
 from jaxslu.extraction.spec import Label
 from jaxslu.extraction.tokens import token_range
+from jaxslu.extraction.value_mentions import is_alike, letters_of
 from jaxslu.text import Word, align
 
 START, END, LABEL, ENTITY = range(4)
@@ -21,7 +22,7 @@ class View(NamedTuple):
     forms: list[str]
     tags: Int[np.ndarray, " tokens"]  # UNKNOWN_TAG where nobody knows.
     mentions: Int[np.ndarray, "mentions 4"]  # START, END, LABEL, ENTITY; in order, no overlap.
-    relations: tuple[Relation, ...]
+    relations: tuple[Relation, ...]  # A negative ENTITY is a garbled mention's, and has none.
 
 
 def labels_of(document: Document) -> list[Label]:
@@ -52,9 +53,9 @@ def annotated(document: Document, tokens: Sequence[Word], labels: dict[Label, in
 def misheard(said: View, words: list[str], rule: str) -> View:
     """`words` are a hypothesis of `said`, which has no marks. `rule` is `loss.pseudo_labels`.
 
-    A damaged mention's words have unknown tags, but still stand for it in coreference and
-    relations. Errors that touch no mention are outside every mention: a name heard where none was
-    said is charged as a false alarm.
+    A damaged mention's words have unknown tags. They stand for it in coreference and relations
+    only while they can be recognised, as a fact about a garbled name is a false alarm. So is a name
+    heard where none was said: errors that touch no mention are outside every mention.
     """
     sources = np.array(align(said.forms, words), np.int64)
     same = [at >= 0 and said.forms[at] == w for at, w in zip(sources.tolist(), words, strict=True)]
@@ -70,7 +71,9 @@ def misheard(said: View, words: list[str], rule: str) -> View:
     behind, rows = sources[places].tolist(), []
     for start, end, label, number in said.mentions.tolist():
         if (first := bisect_left(behind, start)) < (stop := bisect_left(behind, end)):
-            rows.append((places[first], places[stop - 1] + 1, label, number))
+            own = slice(places[first], places[stop - 1] + 1)
+            is_known = is_alike(letters_of(said.forms[start:end]), letters_of(words[own]))
+            rows.append((own.start, own.stop, label, number if is_known else -1 - len(rows)))
     return View(words, tags, _table(rows), said.relations)
 
 

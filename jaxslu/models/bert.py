@@ -81,9 +81,10 @@ class _Layer(nn.Module):
 
     def _attend(self, states: States, mask: Bool[Array, "batch time"]) -> States:
         size, heads = self.sizes.size, self.sizes.heads
-        projected = self._dense(3 * size, "project")(states)
-        projected = projected.reshape(*mask.shape, 3, heads, size // heads)
-        queries, keys, values = projected.transpose(2, 0, 3, 1, 4)
+        queries, keys, values = (
+            part.reshape(*mask.shape, heads, size // heads).swapaxes(1, 2)
+            for part in jnp.split(self._dense(3 * size, "project")(states), 3, axis=-1)
+        )
         scores = (queries @ keys.swapaxes(2, 3)).astype(jnp.float32) * (size // heads) ** -0.5
         weights = jax.nn.softmax(jnp.where(mask[:, None, None], scores, -1e9))
         return (weights.astype(self.dtype) @ values).swapaxes(1, 2).reshape(states.shape)

@@ -47,6 +47,13 @@ class BiLSTM(nn.Module):
         states = _recur(jnp.stack([forward, backward[::-1]], axis=1), recurrent, both)
         return jnp.concatenate([states[:, 0, :, :units], states[::-1, 1, :, :units]], axis=-1)
 
+    def over(
+        self, states: Float[Array, "batch time size"], lengths: Int[Array, " batch"]
+    ) -> Float[Array, "batch time 2*units"]:
+        """As a layer above an encoder."""
+        mask = jnp.arange(states.shape[1])[:, None] < lengths[None]
+        return self(states.swapaxes(0, 1), mask).swapaxes(0, 1).astype(states.dtype)
+
 
 def _widen(array: Array, units: int, spare: int) -> Array:
     """Adds `spare` zero columns after every `units` columns."""

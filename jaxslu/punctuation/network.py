@@ -6,10 +6,11 @@ from flax import linen as nn
 from jaxtyping import Array, Float, UInt32
 
 from jaxslu.batches.words import WordBatch
+from jaxslu.models import BiLSTM
 from jaxslu.models.encoder import dense
 from jaxslu.punctuation.labels import MARKS
 
-HIDDEN = 64
+HIDDEN, UNITS = 64, 128
 
 
 class Network(nn.Module):
@@ -20,6 +21,9 @@ class Network(nn.Module):
         self, words: WordBatch, noise: UInt32[Array, ""] | None = None
     ) -> Float[Array, "batch time marks"]:
         states, dtype = self.encoder(words, noise), self.encoder.dtype
+        if words.pieces is not None:  # A small BERT knows words better than it knows their order.
+            context = BiLSTM(UNITS, dtype, name="context").over(states, words.lengths)
+            states = jnp.concatenate([states, context], axis=-1)
         # A mark depends on the word after it as much as on the word before.
         before, after = jnp.split(dense(2 * HIDDEN, "sides", dtype)(states), 2, axis=-1)
         hidden = nn.relu(before + jnp.pad(after[:, 1:], ((0, 0), (0, 1), (0, 0))))

@@ -7,13 +7,11 @@ import numpy as np
 from jaxtyping import Int
 from ml_collections import ConfigDict
 
-from jaxslu.batches.buckets import choose_room
+from jaxslu.batches.buckets import SAMPLED_BATCHES, choose_room
 from jaxslu.batches.ragged import offsets_of, pad_rows
 from jaxslu.batches.spellers import Speller
 from jaxslu.batches.words import Batch
 from jaxslu.punctuation.corpus import Corpus
-
-SAMPLED_BATCHES = 50  # To estimate how many distinct words a batch needs room for.
 
 Rows = Int[np.ndarray, " windows"]
 

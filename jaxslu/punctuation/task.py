@@ -1,14 +1,12 @@
 """The punctuation task, as the trainer sees it."""
 
-from collections.abc import Callable
-
 import jax
 import numpy as np
 from ml_collections import ConfigDict
 
-from jaxslu.batches.words import Batch
 from jaxslu.encoders import Runner, draw_up
 from jaxslu.encoders.specs import WORD_PIECES
+from jaxslu.encoders.task import NetworkTask
 from jaxslu.errors import UserError
 from jaxslu.punctuation import trigram
 from jaxslu.punctuation.corpus import Corpus, prepare
@@ -42,7 +40,7 @@ class TrigramTask:
         return _saved("trigram", self.normaliser, *self.trigram.saved())
 
 
-class NeuralTask:
+class NeuralTask(NetworkTask):
     def __init__(self, config: ConfigDict) -> None:
         self.seed, self.normaliser = config.seed, Normaliser(config.data.language)
         share = 0 if config.loss.recipe == "baseline" else config.punctuation.heard_share
@@ -55,19 +53,9 @@ class NeuralTask:
             raise UserError(f"punctuation.window must be from {least} to {most} with this encoder")
 
         self.sampler = Sampler(corpus, speller, config)
-        self.steps_per_epoch = self.sampler.steps_per_epoch
         spare = PIECES_TO_SPARE if speller.extra else 0
         self.stride = max(int(self.sampler.window_words * (1 - spare) / 2), 1)
         self.objective = MarkLoss(Network(self.blueprint.module))
-
-    def param_shapes(self) -> Params:
-        return self.blueprint.param_shapes(self.objective.network)
-
-    def initial_params(self) -> Params:
-        return self.blueprint.initial_params(self.objective.network, self.seed)
-
-    def epoch(self, number: int) -> Callable[[int], Batch]:
-        return self.sampler.epoch(number)
 
     def dev_scores(self, params: Params) -> dict[str, float]:
         scores = evaluate_model(self._model(params), self.corpus.dev, "dev").scores

@@ -8,7 +8,7 @@ import jax.numpy as jnp
 from jaxtyping import Array, Float, UInt32
 
 from jaxslu.batches.words import Batch
-from jaxslu.data.vocabulary import UNKNOWN_TAG
+from jaxslu.data.vocabulary import allowed_tags
 from jaxslu.slu.network import Network
 from jaxslu.slu.sampler import Targets
 
@@ -33,8 +33,7 @@ class RobustLoss:
         if logits is not None:
             losses = intent_losses(logits, targets, self.paired)
         if emissions is not None:
-            tags = targets.tags[..., None]
-            allowed = (tags == UNKNOWN_TAG) | (tags == jnp.arange(emissions.shape[-1])[None, None])
+            allowed = allowed_tags(targets.tags, emissions.shape[-1])
             nll, exact = network.crf.marginal_nll_with_fallback(
                 emissions, allowed, batch.words.lengths
             )

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 from jax.sharding import Mesh
 
+from jaxslu.batches.chunks import CHARACTERS, chunks
 from jaxslu.batches.words import require_short
 from jaxslu.errors import DataError
 from jaxslu.slu import nbest
@@ -18,8 +19,6 @@ from jaxslu.slu.readings import Intent, Reader
 from jaxslu.slu.spec import Spec
 from jaxslu.store import SavedModel
 from jaxslu.task import Params
-
-CHUNK = 500_000  # Characters whose tag scores are held at a time.
 
 Request = str | tuple[str, ...]  # A text, or an n-best list.
 
@@ -60,7 +59,7 @@ class Model:
         found: dict[Request, Prediction] = {}
         paths = (top_k or 1) ** (2 if restrict_slots else 1)  # At most, for each text.
         with self.naming((f"texts[{at}]", _texts(own)) for at, own in enumerate(requests)):
-            for chunk in _chunks(dict.fromkeys(requests), CHUNK // paths):
+            for chunk in chunks(dict.fromkeys(requests), _characters, CHARACTERS // paths):
                 found.update(zip(chunk, self._answer(chunk, options), strict=True))
         return [found[request] for request in requests]
 
@@ -153,13 +152,5 @@ def _texts(request: Request) -> tuple[str, ...]:
     return (request,) if isinstance(request, str) else request
 
 
-def _chunks(requests: Iterable[Request], characters: int) -> Iterator[list[Request]]:
-    chunk, size = [], 0
-    for request in requests:
-        chunk.append(request)
-        size += sum(map(len, _texts(request)))
-        if size >= characters:
-            yield chunk
-            chunk, size = [], 0
-    if chunk:
-        yield chunk
+def _characters(request: Request) -> int:
+    return sum(map(len, _texts(request)))

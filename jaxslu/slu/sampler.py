@@ -9,7 +9,7 @@ import numpy as np
 from jaxtyping import Float, Int
 from ml_collections import ConfigDict
 
-from jaxslu.batches.buckets import Plan, choose_room, choose_widths, plan_epoch
+from jaxslu.batches.buckets import SAMPLED_BATCHES, Plan, choose_room, choose_widths, plan_epoch
 from jaxslu.batches.ragged import offsets_of, pad_rows
 from jaxslu.batches.spellers import positions_of
 from jaxslu.batches.words import Batch, find_distinct, require_fit
@@ -21,7 +21,6 @@ from jaxslu.slu.encoding import Encoded
 from jaxslu.slu.spec import Spec
 
 NOTHING = -1  # In place of a sequence: an empty row of a batch.
-SAMPLED_BATCHES = 200  # To estimate how many distinct words a batch needs room for.
 
 
 class Targets(NamedTuple):
@@ -128,17 +127,21 @@ class Sampler:
         lengths = np.append(self.needed[items[:, 0]], self.needed.max())
         self.widths = choose_widths(lengths, self.epochs, self.batch_size, _compile_cost())
 
-        if len(items) > (enough := 10 * SAMPLED_BATCHES * self.batch_size):
-            items = np.random.default_rng(0).choice(items, enough)
-        plan = self._plan(0, items, np.random.default_rng(0))
-        seen: dict[int, list[int]] = {width: [] for width in self.widths.tolist()}
-        for chosen, width in zip(plan.items[:SAMPLED_BATCHES], plan.widths.tolist(), strict=False):
-            sequences = items[chosen, 0]
-            distinct, _ = find_distinct(
-                self._rows("words", sequences, width), self.lengths[sequences]
-            )
-            seen[width].append(len(distinct))
-        self.room = {width: choose_room(seen[width], self.batch_size * width) for width in seen}
+        by_length = items[np.argsort(lengths[:-1], kind="stable"), 0]
+        stops = np.searchsorted(self.needed[by_length], self.widths, side="right").tolist()
+        # A small bucket fills its batches with the next longest rows.
+        self.room = {
+            width: self._room(by_length[max(min(start, stop - self.batch_size), 0) : stop], width)
+            for width, start, stop in zip(self.widths.tolist(), [0, *stops], stops, strict=False)
+        }
+
+    def _room(self, bucket: Int[np.ndarray, " sequences"], width: int) -> int:
+        rng, counts = np.random.default_rng(0), []
+        for _ in range(SAMPLED_BATCHES):
+            rows = rng.choice(bucket, min(self.batch_size, len(bucket)), replace=False)
+            distinct, _ = find_distinct(self._rows("words", rows, width), self.lengths[rows])
+            counts.append(len(distinct))
+        return choose_room(counts, self.batch_size * width)
 
     def _rows(self, name: str, sequences: np.ndarray, width: int) -> Int[np.ndarray, "batch time"]:
         starts, lengths = self.arrays.offsets[sequences], self.lengths[sequences]

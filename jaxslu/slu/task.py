@@ -3,12 +3,11 @@
 import dataclasses
 import functools
 import itertools
-from collections.abc import Callable
 
 import jax
 from ml_collections import ConfigDict
 
-from jaxslu.batches.words import Batch
+from jaxslu.encoders.task import NetworkTask
 from jaxslu.errors import UserError
 from jaxslu.slu.blueprint import draw_up
 from jaxslu.slu.calibrating import calibrate
@@ -24,12 +23,11 @@ from jaxslu.task import Params
 from jaxslu.training.mesh import data_mesh
 
 
-class SluTask:
+class SluTask(NetworkTask):
     def __init__(self, config: ConfigDict) -> None:
         self.seed, self.prepared = config.seed, prepare(config)
         self.spec, self.blueprint = draw_up(config, self.prepared)
         self.sampler = Sampler(self.prepared.corpus, self.spec, self.blueprint, config)
-        self.steps_per_epoch = self.sampler.steps_per_epoch
         if not any(
             (self.spec.intents and row.intent is not None)
             or (self.spec.slot_types and row.slots is not None)
@@ -39,15 +37,6 @@ class SluTask:
 
         self.objective = RobustLoss(self.spec.network(self.blueprint.module), self.sampler.paired)
         self._calibrated: tuple[Params, Spec] | None = None
-
-    def param_shapes(self) -> Params:
-        return self.blueprint.param_shapes(self.objective.network)
-
-    def initial_params(self) -> Params:
-        return self.blueprint.initial_params(self.objective.network, self.seed)
-
-    def epoch(self, number: int) -> Callable[[int], Batch]:
-        return self.sampler.epoch(number)
 
     def dev_scores(self, params: Params) -> dict[str, float]:
         """Each head on transcripts and on hypotheses, for the baseline as for its rival."""

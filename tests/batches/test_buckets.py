@@ -65,3 +65,11 @@ def test_the_cache_keeps_only_whole_results():
     assert [file.name for file in folder.iterdir()] == ["whole"]
     assert cached("key", fail) == folder
     assert folder.parent.stat().st_mode & 0o077 == 0
+
+
+@pytest.mark.parametrize(("room", "given"), [(None, 20), (16, 16), (8, 16), (5, 15), (11, 20)])
+def test_a_batch_that_overflows_its_room_gets_a_multiple_of_it(room, given):
+    speller = WordSpeller(np.arange(1, 13), np.ones((12, 2), np.int32), None)
+    batch = speller.batch(np.arange(20).reshape(4, 5) % 12, np.full(4, 5), room)
+    assert len(batch.distinct.ids) == given
+    assert batch.distinct.ids[batch.index].ravel().tolist() == [n % 12 + 1 for n in range(20)]

@@ -10,7 +10,7 @@ from jaxslu.data.documents import Document, Entity, Mention
 from jaxslu.extraction.hearing import Hearing
 from jaxslu.extraction.spec import Label
 from jaxslu.extraction.tokens import spoken_tokens, written_tokens
-from jaxslu.extraction.views import annotated, continues, misheard, punctuated
+from jaxslu.extraction.views import ENTITY, annotated, continues, misheard, punctuated
 from jaxslu.extraction.windows import BLOCK_MENTIONS, blocks, windows
 from jaxslu.text import Normaliser
 
@@ -67,6 +67,13 @@ def test_the_longer_of_two_overlapping_mentions_is_learned():
 def test_pseudo_labels(heard, rule, wanted, paired):
     view = misheard(SAID, heard.split(), rule)
     assert (tags(view), "|".join(mentions(view))) == (wanted, paired)
+
+
+def test_a_name_garbled_beyond_recognition_leaves_its_entity():
+    view = misheard(SAID, ["so", "marry", "smith", "went", "to", "pair", "exits", "today"], "eem")
+    assert mentions(view) == ["marry smith", "pair exits"]
+    assert view.mentions[0, ENTITY] == 0
+    assert view.mentions[1, ENTITY] not in range(len(MARY.entities))
 
 
 @quick

@@ -154,3 +154,11 @@ def test_a_short_batch_drops_its_empty_rows_and_keeps_its_share_of_the_loss(task
     padded, short = (task(*keys, f"train.epochs={n}").epoch(0)(0).targets for n in (1, 1000))
     assert (len(padded.intents), len(short.intents)) == (64, 4)
     assert short.slot_weights.mean() == pytest.approx(padded.slot_weights.mean())
+
+
+def test_a_rare_bucket_gets_room_for_its_distinct_words_and_not_for_every_place(task):
+    rows = [{"text": "la " * 60 + word, "intent": word} for word in "ab" * 8]
+    made = task("train.batch_size=8", rows=rows)
+    words = made.epoch(0)(0).words
+    assert words.index.shape == (8, 61)
+    assert len(words.distinct.ids) == 8
