@@ -1,10 +1,12 @@
 """Starts work before its results are needed."""
 
 import collections
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 T = TypeVar("T")
+R = TypeVar("R")
 
 
 def ahead(started: Iterable[T], count: int) -> Iterator[T]:
@@ -15,3 +17,10 @@ def ahead(started: Iterable[T], count: int) -> Iterator[T]:
         if len(waiting) > count:
             yield waiting.popleft()
     yield from waiting
+
+
+def on_threads(work: Callable[[T], R], items: Iterable[T], threads: int, count: int) -> Iterator[R]:
+    """As `map`, with the work running up to `count` items ahead."""
+    with ThreadPoolExecutor(threads) as pool:
+        for future in ahead((pool.submit(work, item) for item in items), count):
+            yield future.result()

@@ -9,7 +9,7 @@ import numpy as np
 from flax import linen as nn
 from jax.sharding import Mesh
 
-from jaxslu.batches.ahead import ahead
+from jaxslu.batches.ahead import ahead, on_threads
 from jaxslu.batches.inference import SMALL_CALLS, batch_shape, word_batches
 from jaxslu.batches.spellers import Speller
 from jaxslu.batches.words import WordBatch
@@ -31,7 +31,8 @@ class Runner:
         self.mesh = mesh = data_mesh(local=True) if mesh is None else mesh
         self.encoder: nn.Module  # To build the network round.
         self._spell: Callable[[list[str]], Speller]
-        if isinstance(spec, BiLSTMSpec) and mesh.size == 1 and jax.default_backend() == "cpu":
+        self._on_one_cpu = mesh.size == 1 and jax.default_backend() == "cpu"
+        if isinstance(spec, BiLSTMSpec) and self._on_one_cpu:
             self.encoder = ServingEncoder(spec.alphabet.size, **spec.sizes)
             self.params = replicate(params | {"encoder": laid_out(params["encoder"])}, mesh)
             project = _compiled(self.encoder, "project", (), mesh)
@@ -68,12 +69,18 @@ class Runner:
         self, network: nn.Module, method: str, sentences: Sequence[Sequence[str]], *static: Hashable
     ) -> Iterator[tuple[list[int], Any]]:
         """The method's NumPy results for each batch. Row i is that of sentence `places[i]`."""
-        started = (
-            (places, self.apply(network, method, batch, *static))
-            for places, batch in self.batches(sentences)
-        )
-        for places, results in ahead(started, IN_FLIGHT):
-            yield places, jax.tree.map(np.asarray, results)
+
+        def start(item: tuple[list[int], WordBatch]) -> tuple[list[int], Any]:
+            return item[0], self.apply(network, method, item[1], *static)
+
+        def finish(item: tuple[list[int], Any]) -> tuple[list[int], Any]:
+            return item[0], jax.tree.map(np.asarray, item[1])
+
+        batches = self.batches(sentences)
+        if self._on_one_cpu and len(sentences) > max(SMALL_CALLS):
+            # One thread's programs run in turn, and all cores but one idle between their matmuls.
+            return on_threads(lambda item: finish(start(item)), batches, 2, IN_FLIGHT)
+        return map(finish, ahead(map(start, batches), IN_FLIGHT))
 
 
 @functools.cache

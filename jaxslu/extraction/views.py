@@ -68,7 +68,8 @@ def misheard(said: View, words: list[str], rule: str) -> View:
         tags[tags == UNKNOWN_TAG] = 0
 
     (places,) = np.nonzero(sources >= 0)
-    behind, rows = sources[places].tolist(), []
+    behind = sources[places].tolist()
+    rows: list[tuple[int, int, int, int]] = []
     for start, end, label, number in said.mentions.tolist():
         if (first := bisect_left(behind, start)) < (stop := bisect_left(behind, end)):
             own = slice(places[first], places[stop - 1] + 1)

@@ -1,7 +1,6 @@
 """Builds each step's inputs on a thread, ahead of the device."""
 
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import jax
@@ -9,7 +8,7 @@ import numpy as np
 from jax.sharding import Mesh
 from ml_collections import ConfigDict
 
-from jaxslu.batches.ahead import ahead
+from jaxslu.batches.ahead import on_threads
 from jaxslu.batches.words import Batch, pad_to
 from jaxslu.config import is_pretrained
 from jaxslu.task import Task
@@ -43,9 +42,7 @@ def feed(
         placed = shard(batch, mesh, axis=lengths.ndim - 1), replicate(knobs, mesh)
         return Inputs(*placed, int(np.count_nonzero(lengths)), int(lengths.sum()))
 
-    with ThreadPoolExecutor(1) as thread:
-        for future in ahead((thread.submit(build, step) for step in steps), AHEAD):
-            yield future.result()
+    return on_threads(build, steps, 1, AHEAD)
 
 
 def knobs_at(step: int, per_epoch: int, config: ConfigDict) -> Knobs:

@@ -43,6 +43,15 @@ def test_company_changes_nothing(model):
     assert alone.slots[0].confidence == pytest.approx(company.slots[0].confidence, abs=1e-5)
 
 
+def test_a_call_of_many_batches_keeps_each_answer_with_its_text(model):
+    texts = [f"{'stop ' * (n % 9)}play {n} jazz" for n in range(1000)]
+    for text, among in zip(texts[::37], model.predict(texts)[::37], strict=True):
+        (alone,) = model.predict([text])
+        assert [slot.value for slot in among.slots] == [slot.value for slot in alone.slots]
+        assert (among.text, among.intent) == (text, alone.intent)
+        assert among.confidence == pytest.approx(alone.confidence, abs=1e-4)
+
+
 def test_after_a_warm_up_no_call_compiles(model, caplog):
     model.warm_up(max_length=16, max_texts=20)
     texts = ["go " * count for count in range(17)]
