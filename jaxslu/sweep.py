@@ -46,7 +46,9 @@ def main(overrides: list[str]) -> None:
 
     from jaxslu.experiments import sweep, sweep_members, workdir
     from jaxslu.report import render_table
+    from jaxslu.training.memory import share_one_heap
 
+    share_one_heap()
     folder = workdir.choose(WORKDIR.value, f"{name}-sweep", config)
     members = sweep_members.members(config, GRID.value, SEEDS.value, folder)
     sweep.train_members(shard.take(members), TOGETHER.value)
