@@ -29,7 +29,8 @@ _REAL = ("pocketsphinx", "whisper")
 _READ_BY = {
     **dict.fromkeys(("audio", "voices", "nbest", "workers"), _REAL),
     **dict.fromkeys(("wer", "pairs", "variants", "seed"), ("simulated",)),
-    "model": ("whisper",),
+    **dict.fromkeys(("model", "window"), ("whisper",)),
+    "search": ("pocketsphinx",),
 }
 
 command = cli.Command(__doc__)
@@ -45,7 +46,12 @@ flags.DEFINE_string("language", "en", "The language of the text.", FLAGS)
 flags.DEFINE_string("shard", "0/1", "I/N: only part I, from 0, of N parts of the rows.", FLAGS)
 flags.DEFINE_string("audio", None, "A folder of recordings, each named after a row's id.", FLAGS)
 flags.DEFINE_list("voices", "slt,awb,kal16,rms", "Without --audio, who speaks each row.", FLAGS)
+flags.DEFINE_enum(
+    "search", "full", ["full", "quick", "rough"], "How widely pocketsphinx searches.", FLAGS
+)
 flags.DEFINE_string("model", "openai/whisper-small", "Whisper's hub name or folder.", FLAGS)
+# With less than 15 s, Whisper repeats itself.
+flags.DEFINE_integer("window", 30, "Seconds that Whisper pads a recording to.", 15, 30, FLAGS)
 flags.DEFINE_integer("nbest", 5, "The most hypotheses for a recording.", 1, 100, FLAGS)
 flags.DEFINE_integer(
     "workers", None, "Processes; by default one a core, or one in all for Whisper.", 1, 1024, FLAGS
@@ -159,9 +165,9 @@ def _recognise(data: _Data, shard: Shard, normaliser: "Normaliser", journal: Pat
             " --audio with --recogniser=whisper, or use --recogniser=simulated"
         )
     recogniser = (
-        recognisers.Whisper(FLAGS.model, FLAGS.nbest, language)
+        recognisers.Whisper(FLAGS.model, FLAGS.nbest, language, FLAGS.window)
         if whisper
-        else recognisers.Sphinx(FLAGS.nbest)
+        else recognisers.Sphinx(FLAGS.nbest, FLAGS.search)
     )
     whole = takes.takes_of(data.rows)
     if FLAGS.audio:

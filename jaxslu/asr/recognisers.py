@@ -1,9 +1,12 @@
 """Speech recognisers: small descriptions that travel to worker processes and load there."""
 
+import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any, Protocol
+
+import numpy as np
 
 from jaxslu.asr.audio import SAMPLE_RATE, Samples
 from jaxslu.errors import UserError, import_extra
@@ -11,7 +14,15 @@ from jaxslu.text import Normaliser
 
 Hear = Callable[[Samples], list[str]]  # Distinct hypotheses, best first; `[""]` for silence.
 
+# Narrower searches are quicker. flite's speech is so clean that `quick` hears it about as well.
+_SEARCHES: dict[str, dict[str, int]] = {
+    "full": {},
+    "quick": {"maxhmmpf": 1500, "maxwpf": 10, "fwdflat": False, "topn": 2},
+    "rough": {"maxhmmpf": 1000, "fwdflat": False, "topn": 2, "ds": 2},
+}
 _WHISPER_SECONDS = 30
+_WHISPER_SILENCE = 4  # Seconds. Without silence after the speech, Whisper starts it again.
+_WHISPER_TOKENS = 440  # What its decoder has room for, beside the prompt.
 _WHISPER_TOKENS_A_SECOND = 15  # Above any speech; it stops a beam that repeats itself.
 
 
@@ -28,7 +39,7 @@ class Sphinx:
     """pocketsphinx with its general US English model."""
 
     nbest: int = 5
-    hurried: bool = False  # A narrow search: three times as fast, with about twice the errors.
+    search: str = "full"
 
     def __post_init__(self) -> None:
         for module in ("pocketsphinx", "soundfile"):
@@ -37,8 +48,7 @@ class Sphinx:
     def load(self) -> Hear:
         from pocketsphinx import Decoder
 
-        search = {"maxhmmpf": 1000, "fwdflat": False, "topn": 2, "ds": 2} if self.hurried else {}
-        decoder = Decoder(loglevel="FATAL", **search)
+        decoder = Decoder(loglevel="FATAL", **_SEARCHES[self.search])
 
         def hear(samples: Samples) -> list[str]:
             # The decoder adapts to noise and channel, so earlier audio would change this result.
@@ -62,49 +72,65 @@ class Whisper:
     model: str
     nbest: int = 5
     language: str = "en"
+    window: int = _WHISPER_SECONDS  # Silence pads a recording to this many seconds.
 
     def __post_init__(self) -> None:
-        for module in ("transformers", "torch", "soundfile"):
+        for module in ("ctranslate2", "transformers", "torch", "soundfile"):
             import_extra(module, "whisper")
 
     def load(self) -> Hear:
-        import torch
+        import ctranslate2
         import transformers
 
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
         try:
             processor = transformers.WhisperProcessor.from_pretrained(self.model)
-            model = transformers.WhisperForConditionalGeneration.from_pretrained(
-                self.model, use_safetensors=True, dtype=torch.float32
-            )
+            settings = transformers.GenerationConfig.from_pretrained(self.model)
+            model = self._engine()
         except (OSError, ValueError) as error:
             raise UserError(f"cannot load the Whisper model {self.model!r}: {error}") from None
         normaliser = Normaliser(self.language)
-        prompt = torch.tensor([self._prompt(model.generation_config, normaliser.language)])
+        prompt = self._prompt(settings, normaliser.language)
 
         def hear(samples: Samples) -> list[str]:
             seconds = len(samples) / SAMPLE_RATE
             if seconds > _WHISPER_SECONDS:
                 raise UserError(f"Whisper hears {_WHISPER_SECONDS} s at most; cut it shorter")
-            audio = processor(samples / 2**15, sampling_rate=SAMPLE_RATE, return_tensors="pt")
-            # Whisper's own `generate` returns copies of the best beam in place of the others.
-            beams = transformers.GenerationMixin.generate(
-                model,
-                audio.input_features,
-                decoder_input_ids=prompt,
-                num_beams=self.nbest,
-                num_return_sequences=self.nbest,
-                max_length=min(
-                    20 + int(seconds * _WHISPER_TOKENS_A_SECOND), model.config.max_target_positions
-                ),
+            window = min(max(self.window, int(seconds) + _WHISPER_SILENCE), _WHISPER_SECONDS)
+            audio = processor.feature_extractor(
+                samples / 2**15,
+                sampling_rate=SAMPLE_RATE,
+                max_length=window * SAMPLE_RATE,
+                return_tensors="np",
+            )
+            tokens = min(20 + int(seconds * _WHISPER_TOKENS_A_SECOND), _WHISPER_TOKENS)
+            [result] = model.generate(
+                ctranslate2.StorageView.from_array(np.ascontiguousarray(audio.input_features)),
+                [prompt],
+                beam_size=self.nbest,
+                num_hypotheses=self.nbest,
+                max_length=2 * tokens,  # CTranslate2 keeps half of this for the prompt.
             )
             distinct: dict[tuple[str, ...], str] = {}
-            for text in processor.batch_decode(beams, skip_special_tokens=True):
+            for text in processor.batch_decode(result.sequences_ids, skip_special_tokens=True):
                 distinct.setdefault(tuple(normaliser.forms(text)), text.strip())
             return list(distinct.values())
 
         return hear
+
+    def _engine(self) -> Any:
+        """The model in CTranslate2, with 8-bit weights, where beams share the encoded audio."""
+        import ctranslate2
+        import torch
+
+        class Converter(ctranslate2.converters.TransformersConverter):
+            def load_model(self, model_class: Any, name: str, **options: Any) -> Any:
+                return model_class.from_pretrained(name, use_safetensors=True, **options)
+
+        with tempfile.TemporaryDirectory() as folder:
+            Converter(self.model).convert(folder, quantization="int8", force=True)
+            return ctranslate2.models.Whisper(folder, intra_threads=torch.get_num_threads())
 
     def _prompt(self, settings: Any, language: str) -> list[int]:
         """The tokens that ask for a transcript in `language`, without timestamps."""

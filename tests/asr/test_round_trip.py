@@ -75,7 +75,7 @@ def test_text_reaches_flite_as_data(tmp_path, monkeypatch):
 def test_no_order_or_worker_changes_a_result(tmp_path):
     texts = ["play some jazz in the kitchen", "who sings yellow submarine", "turn it down", ""]
     speech = [Speech(*pair) for pair in zip(texts, voices.VOICES, strict=True)]
-    sphinx = Sphinx(nbest=3, hurried=True)
+    sphinx = Sphinx(nbest=3, search="rough")
     alone = recognise(speech, sphinx, tmp_path / "a")
     assert recognise(speech[::-1], sphinx, tmp_path / "b", workers=2) == alone[::-1]
     assert "kitchen" in alone[0][0]

@@ -48,7 +48,7 @@ def data(tmp_path, monkeypatch):
 @pytest.fixture
 def echo(monkeypatch):
     recogniser = Echo()
-    monkeypatch.setattr(recognisers, "Sphinx", lambda nbest: recogniser)
+    monkeypatch.setattr(recognisers, "Sphinx", lambda *options: recogniser)
     monkeypatch.setattr(shutil, "which", lambda name: name)
     monkeypatch.setattr(round_trip, "usable_cores", lambda: 1)
     monkeypatch.setattr(round_trip, "read_audio", lambda path: np.fromfile(path, np.uint8))
@@ -168,6 +168,8 @@ def test_simulation_learns_from_another_file():
         (["--output=./in.jsonl"], "would overwrite the input"),
         (["--output=out.csv"], "ends in .jsonl"),
         (["--wer=0.1"], "--wer needs --recogniser=simulated"),
+        (["--window=15"], "--window needs --recogniser=whisper"),
+        (["--recogniser=whisper", "--search=quick"], "--search needs --recogniser=pocketsphinx"),
         (["--voices=alice"], "unknown voice 'alice'"),
         (["--voices="], "choose from slt"),
         (["--audio=.", "--voices=slt"], "not both"),
@@ -185,7 +187,7 @@ def test_a_mistake_gets_its_remedy_before_any_work(echo, capsys, flags, message)
 
 @pytest.mark.parametrize(("name", "extra"), [("pocketsphinx", "speech"), ("whisper", "whisper")])
 def test_a_missing_extra_names_its_install_command(monkeypatch, capsys, name, extra):
-    for module in ("pocketsphinx", "transformers"):
+    for module in ("pocketsphinx", "ctranslate2"):
         monkeypatch.setitem(sys.modules, module, None)
     assert f'pip install "jaxslu[{extra}]"' in refusal(capsys, f"--recogniser={name}")
 

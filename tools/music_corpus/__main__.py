@@ -25,7 +25,7 @@ _OUTPUT = flags.DEFINE_string(
 def with_hypotheses(rows: list[Example], journal: Path, workers: int) -> list[Example]:
     """The voices take turns, and the search is narrow so that a quarter of the words go wrong."""
     speech = [Speech(row.text, voice) for row, voice in zip(rows, cycle(VOICES))]
-    heard = recognise(speech, Sphinx(hurried=True), journal, workers)
+    heard = recognise(speech, Sphinx(search="rough"), journal, workers)
     return [row._replace(asr=tuple(asr)) for row, asr in zip(rows, heard, strict=True)]
 
 
