@@ -66,12 +66,16 @@ class Runner:
         return _compiled(network, method, static, self.mesh)(self.params, batch)
 
     def run(
-        self, network: nn.Module, method: str, sentences: Sequence[Sequence[str]], *static: Hashable
+        self,
+        network: nn.Module,
+        method: str,
+        sentences: Sequence[Sequence[str]],
+        make_input: Callable[[list[int], WordBatch], Any] = lambda places, batch: batch,
     ) -> Iterator[tuple[list[int], Any]]:
         """The method's NumPy results for each batch. Row i is that of sentence `places[i]`."""
 
         def start(item: tuple[list[int], WordBatch]) -> tuple[list[int], Any]:
-            return item[0], self.apply(network, method, item[1], *static)
+            return item[0], self.apply(network, method, make_input(*item))
 
         def finish(item: tuple[list[int], Any]) -> tuple[list[int], Any]:
             return item[0], jax.tree.map(np.asarray, item[1])

@@ -1,6 +1,5 @@
 """A trained model, ready to predict. This path imports no training library."""
 
-import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -13,7 +12,6 @@ from jaxslu.batches.words import pad_to
 from jaxslu.data.documents.document import Document, Mention, Relation, check_length, entity_of
 from jaxslu.data.vocabulary import Numbering, bio_tags
 from jaxslu.encoders import Runner
-from jaxslu.encoders.inference import IN_FLIGHT
 from jaxslu.extraction.linking import Linker
 from jaxslu.extraction.network import Text
 from jaxslu.extraction.pairs import Mentions
@@ -78,14 +76,13 @@ class Model:
         parts = [(own, window) for own in tagged for window in windows(sizes[own.numbers], room)]
         rows = [own.numbers[window.read] for own, window in parts]
 
-        def start(places: list[int], batch: Any) -> tuple[list[int], Any]:
+        def with_shapes(places: list[int], batch: Any) -> Text:
             own = np.stack([pad_to(shapes[rows[at]], batch.index.shape[1:]) for at in places])
-            text = Text(batch, pad_to(own, batch.index.shape))
-            return places, self._runner.apply(self._network, "tag", text)
+            return Text(batch, pad_to(own, batch.index.shape))
 
-        batches = self._runner.batches([forms[row].tolist() for row in rows])
-        for places, results in ahead(itertools.starmap(start, batches), IN_FLIGHT):
-            for at, features, tags in zip(places, *map(np.asarray, results), strict=False):
+        sentences = [forms[row].tolist() for row in rows]
+        for places, results in self._runner.run(self._network, "tag", sentences, with_shapes):
+            for at, features, tags in zip(places, *results, strict=False):
                 own, (read, kept) = parts[at]
                 own.features[read][kept], own.tags[read][kept] = features[kept], tags[kept]
         return tagged
