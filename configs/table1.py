@@ -4,7 +4,7 @@
 
 That uses the real hypotheses at 31% WER. For the best and worst of an n-best list, as in the paper:
 
-  jaxslu transcribe --input=atis --output=atis.jsonl --recogniser=whisper --voices=slt
+  jaxslu transcribe --input=atis --output=atis.jsonl --recogniser=whisper --voices=awb
   jaxslu sweep --config=table1:atis.jsonl --config.model.vectors=cc.en.300.vec
 """
 

@@ -1,6 +1,6 @@
 """The paper's Table 2: an intent model for each of its four settings of (ε1, ε2, ε3), on MASSIVE.
 
-  jaxslu transcribe --input=massive --output=massive.jsonl --voices=slt
+  jaxslu transcribe --input=$JAXSLU_DATA/massive/en-US.jsonl --output=massive.jsonl --voices=slt
   jaxslu sweep --config=table2:massive.jsonl --config.model.vectors=cc.en.300.vec
 
 Each model is tested on that same recogniser, and on SLURP's real hypotheses. Without the file, it

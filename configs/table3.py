@@ -1,6 +1,6 @@
 """The paper's Table 3: a slot model for each of its domains, on MASSIVE, by pseudo-label rule.
 
-  jaxslu transcribe --input=massive --output=massive.jsonl --voices=slt
+  jaxslu transcribe --input=$JAXSLU_DATA/massive/en-US.jsonl --output=massive.jsonl --voices=slt
   jaxslu sweep --config=table3:massive.jsonl --config.model.vectors=cc.en.300.vec
 
 Each model is tested on that same recogniser, and on SLURP's real hypotheses. Without the file, it
