@@ -14,7 +14,7 @@ from jaxslu.text import Normaliser
 
 Hear = Callable[[Samples], list[str]]  # Distinct hypotheses, best first; `[""]` for silence.
 
-# Narrower searches are quicker. flite's speech is so clean that `quick` hears it about as well.
+# A narrower search is quicker, and makes more errors.
 _SEARCHES: dict[str, dict[str, int]] = {
     "full": {},
     "quick": {"maxhmmpf": 1500, "maxwpf": 10, "fwdflat": False, "topn": 2},
