@@ -15,9 +15,9 @@ from absl import flags
 
 import jaxslu
 from jaxslu import cli
-from jaxslu.compiling import keep_compiled_programs
 from jaxslu.data.documents import read_documents
 from jaxslu.report import Table, render_table
+from jaxslu.runtime.compiling import keep_compiled_programs
 
 command = cli.Command(__doc__)
 MODEL = flags.DEFINE_string("model", None, "An extraction model.", flag_values=command.flags)

@@ -25,10 +25,10 @@ from predict_torch import ROWS, TorchModel
 
 import jaxslu
 from jaxslu.asr.simulator import Simulator
-from jaxslu.compiling import keep_compiled_programs
 from jaxslu.data import read_examples
 from jaxslu.data.requests import BATCH_ROWS
 from jaxslu.profiling.timing import matmul_rate
+from jaxslu.runtime.compiling import keep_compiled_programs
 from jaxslu.store import load_folder
 
 MODEL = flags.DEFINE_string("model", None, "A model folder with both heads.", required=True)

@@ -9,12 +9,12 @@ import argparse
 from pathlib import Path
 
 import jaxslu
-from jaxslu.compiling import keep_compiled_programs
 from jaxslu.data.matching import match_rows
 from jaxslu.data.passages import read_passages
 from jaxslu.punctuation.evaluation import PunctuationEvaluation, outputs_of
 from jaxslu.punctuation.mishearing import Mishearing
 from jaxslu.punctuation.scores import Output, compare
+from jaxslu.runtime.compiling import keep_compiled_programs
 from jaxslu.text import read_marked, rewrite
 
 STUDY_WERS = (0.076, 0.108, 0.177, 0.241)

@@ -15,10 +15,10 @@ from absl import app, flags
 from train_torch import Tagger, eager_step, graphed_step, to_torch
 
 from jaxslu import registry
-from jaxslu.compiling import keep_compiled_programs, quick_jit
 from jaxslu.experiments.config_file import load_config
 from jaxslu.profiling.train import time_training
-from jaxslu.training.memory import share_one_heap
+from jaxslu.runtime.compiling import keep_compiled_programs, quick_jit
+from jaxslu.runtime.memory import share_one_heap
 
 SETS = flags.DEFINE_list("sets", "atis,snips", "Shipped configs.")
 BATCH_SIZES = flags.DEFINE_list("batch_sizes", "32,256", "Utterances a step.")

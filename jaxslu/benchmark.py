@@ -61,7 +61,7 @@ def _train(overrides: list[str]) -> None:
     from jaxslu.experiments.config_file import load_config
     from jaxslu.profiling import train
     from jaxslu.report import render_table
-    from jaxslu.training.memory import share_one_heap
+    from jaxslu.runtime.memory import share_one_heap
 
     share_one_heap()
     config = load_config(cli.required(CONFIG), overrides)

@@ -97,7 +97,7 @@ def _load(data: str) -> tuple[str, list[Any]]:
     if not MODEL.value:
         return registry.task_of_files(data, cli.required(PREDICTIONS)), []
 
-    from jaxslu.compiling import keep_compiled_programs
+    from jaxslu.runtime.compiling import keep_compiled_programs
 
     keep_compiled_programs()
     task, model = registry.load(MODEL.value)

@@ -78,7 +78,7 @@ def _load(folder: str) -> registry.Loaded:
     from jaxslu.data.reading import paused_gc
 
     with paused_gc():
-        from jaxslu.compiling import keep_compiled_programs
+        from jaxslu.runtime.compiling import keep_compiled_programs
 
         keep_compiled_programs()
         loaded = registry.load(folder)

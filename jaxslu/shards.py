@@ -2,18 +2,16 @@
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from jaxslu.errors import UserError
-
-T = TypeVar("T")
 
 
 class Shard(NamedTuple):
     index: int  # type: ignore[assignment]
     count: int  # type: ignore[assignment]
 
-    def take(self, items: Sequence[T]) -> Sequence[T]:
+    def take[T](self, items: Sequence[T]) -> Sequence[T]:
         """This shard's items. Shards are contiguous, so their outputs concatenate in order."""
         size = len(items)
         return items[size * self.index // self.count : size * (self.index + 1) // self.count]

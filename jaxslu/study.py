@@ -75,9 +75,9 @@ def main(arguments: list[str]) -> None:
 
 
 def _plan() -> "Plan":
-    from jaxslu.compiling import keep_compiled_programs
     from jaxslu.experiments.study import METRICS, Plan
     from jaxslu.experiments.study_findings import AUTO, NEURAL
+    from jaxslu.runtime.compiling import keep_compiled_programs
 
     wers = _wers()
     keep_compiled_programs()

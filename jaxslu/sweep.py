@@ -46,7 +46,7 @@ def main(overrides: list[str]) -> None:
 
     from jaxslu.experiments import sweep, sweep_members, workdir
     from jaxslu.report import render_table
-    from jaxslu.training.memory import share_one_heap
+    from jaxslu.runtime.memory import share_one_heap
 
     share_one_heap()
     folder = workdir.choose(WORKDIR.value, f"{name}-sweep", config)

@@ -42,7 +42,7 @@ def main(overrides: list[str]) -> None:
     from jaxslu.experiments import workdir
     from jaxslu.experiments.experiment import Experiment, conduct
     from jaxslu.report import render_table
-    from jaxslu.training import cluster, memory, mesh
+    from jaxslu.runtime import cluster, memory, mesh
 
     memory.share_one_heap()
     cluster.join(COORDINATOR.value, PROCESSES.value, PROCESS_ID.value, bool(CLUSTER.value))

@@ -1,5 +1,5 @@
 # From the root of the clone: docker build --file launch/Dockerfile --tag IMAGE .
-FROM python:3.12-slim
+FROM python:3.14-slim
 
 # JAX's CUDA wheels bring their own libraries. For CPUs: --build-arg EXTRAS=gcs
 ARG EXTRAS=cuda,gcs

@@ -27,10 +27,10 @@ case $action in
     run tar -czf "$folder/jaxslu.tar.gz" -C "$(dirname "$0")/.." --exclude=__pycache__ \
       pyproject.toml setup.cfg README.md configs jaxslu
     on_workers scp "$folder/jaxslu.tar.gz" "$name:jaxslu.tar.gz"
-    # uv supplies Python, as some TPU images have one older than 3.11.
+    # uv supplies Python, as TPU images have an older one.
     steps=(
       'python3 -m pip install --quiet --upgrade --target jaxslu-uv uv &&'
-      'jaxslu-uv/bin/uv venv --allow-existing --python 3.12 jaxslu-venv &&'
+      'jaxslu-uv/bin/uv venv --allow-existing --python 3.14 jaxslu-venv &&'
       'jaxslu-uv/bin/uv pip install --python jaxslu-venv --reinstall-package jaxslu'
       '"./jaxslu.tar.gz[tpu,gcs]"'
     )

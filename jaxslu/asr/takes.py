@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from random import Random
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 from jaxslu.asr.audio import SUFFIXES, find_audio
 from jaxslu.asr.confusions import Pair
@@ -21,18 +21,17 @@ from jaxslu.text import Normaliser, keep, read_marked
 
 logger = logging.getLogger(__name__)
 
-Row = TypeVar("Row", Example, Document)
 
 _UTTERANCE_WORDS = 50  # About 20 s of speech, which any recogniser hears in one go.
 
 
-class Take(NamedTuple, Generic[Row]):
+class Take[Row: (Example, Document)](NamedTuple):
     number: int  # Of the row in its corpus.
     row: Row
     recordings: Sequence[Recording] = ()  # Its parts, in order.
 
 
-def takes_of(rows: Sequence[Row]) -> list[Take[Row]]:
+def takes_of[Row: (Example, Document)](rows: Sequence[Row]) -> list[Take[Row]]:
     return [Take(number, row) for number, row in enumerate(rows)]
 
 
@@ -56,7 +55,7 @@ def utterances(text: str, normaliser: Normaliser) -> list[str]:
     return [*parts, text[start:]]
 
 
-def recorded(takes: Sequence[Take[Row]], folder: Path) -> list[Take[Row]]:
+def recorded[Row: (Example, Document)](takes: Sequence[Take[Row]], folder: Path) -> list[Take[Row]]:
     """Gives each take the audio file whose stem is its row's id, if there is one."""
     files = {stem: [file] for stem, file in find_audio(folder).items()}
     takes = [take._replace(recordings=files.get(take.row.id or "", ())) for take in takes]
@@ -73,7 +72,7 @@ def recorded(takes: Sequence[Take[Row]], folder: Path) -> list[Take[Row]]:
     return takes
 
 
-def spoken(
+def spoken[Row: (Example, Document)](
     takes: Sequence[Take[Row]], voices: Sequence[str], normaliser: Normaliser
 ) -> list[Take[Row]]:
     """A take for each row and voice."""
@@ -84,7 +83,7 @@ def spoken(
     ]
 
 
-def heard(
+def heard[Row: (Example, Document)](
     takes: Sequence[Take[Row]], recogniser: Recogniser, journal: Path, workers: int
 ) -> list[Take[Row]]:
     """Gives each take that has a recording its n-best list."""
@@ -99,12 +98,14 @@ def heard(
     return done
 
 
-def sentences(rows: Sequence[Row], normaliser: Normaliser) -> list[list[str]]:
+def sentences[Row: (Example, Document)](
+    rows: Sequence[Row], normaliser: Normaliser
+) -> list[list[str]]:
     """The words of each utterance, for a simulator."""
     return [normaliser.forms(part) for row in rows for part in utterances(row.text, normaliser)]
 
 
-def simulated(
+def simulated[Row: (Example, Document)](
     takes: Sequence[Take[Row]],
     simulator: Simulator,
     normaliser: Normaliser,
@@ -119,7 +120,7 @@ def simulated(
             yield Take(number, copy._replace(asr=(hypothesis,), simulated=True))
 
 
-def real_pairs(rows: Sequence[Row], normaliser: Normaliser) -> list[Pair]:
+def real_pairs[Row: (Example, Document)](rows: Sequence[Row], normaliser: Normaliser) -> list[Pair]:
     """The words of each transcript and of its best hypothesis, unless that was simulated."""
     return [
         (normaliser.forms(row.text), normaliser.forms(row.asr[0]))
@@ -128,7 +129,7 @@ def real_pairs(rows: Sequence[Row], normaliser: Normaliser) -> list[Pair]:
     ]
 
 
-def _copies(row: Row, names: Sequence[str]) -> Iterator[tuple[str, Row]]:
+def _copies[Row: (Example, Document)](row: Row, names: Sequence[str]) -> Iterator[tuple[str, Row]]:
     """Ids stay unique. The group stays shared, as it is the row's own or else its text."""
     for name in names:
         yield name, row._replace(id=f"{row.id}-{name}") if row.id and len(names) > 1 else row

@@ -1,14 +1,11 @@
 """Cuts a call's texts into runs of a bounded size, so that its memory is bounded too."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
-
-T = TypeVar("T")
 
 CHARACTERS = 500_000  # Whose tag scores are held at a time.
 
 
-def chunks(items: Iterable[T], size_of: Callable[[T], int], most: int) -> Iterator[list[T]]:
+def chunks[T](items: Iterable[T], size_of: Callable[[T], int], most: int) -> Iterator[list[T]]:
     """All items in order. A run ends with the item that brings it to `most`."""
     chunk, size = [], 0
     for item in items:

@@ -1,14 +1,12 @@
 """One sequence's scores, and the step from a caller's batched arrays to it."""
 
 from collections.abc import Callable
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
 from jax import Array, lax
 from jax.typing import ArrayLike
-
-Result = TypeVar("Result")
 
 
 class Chain(NamedTuple):
@@ -91,7 +89,7 @@ def checked(name: str, value: ArrayLike, shape: tuple[int, ...], kind: str) -> A
     return array
 
 
-def over_rows(scan: Callable[..., Result], scores: Array, *more: Array) -> Result:
+def over_rows[Result](scan: Callable[..., Result], scores: Array, *more: Array) -> Result:
     """Maps a scan of one sequence over the batch axes of `scores` [time, ..., tags] and `more`."""
     for _ in scores.shape[1:-1]:
         scan = jax.vmap(scan, in_axes=1, out_axes=1)

@@ -1,7 +1,7 @@
 """Pairs any system's predictions with the reference rows that they answer."""
 
 from collections.abc import Sequence
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 from jaxslu.errors import DataError
 
@@ -15,10 +15,9 @@ class Row(Protocol):
     def source(self) -> str: ...
 
 
-AnyRow = TypeVar("AnyRow", bound=Row)
-
-
-def match_rows(predictions: Sequence[AnyRow], references: Sequence[Row]) -> list[AnyRow]:
+def match_rows[AnyRow: Row](
+    predictions: Sequence[AnyRow], references: Sequence[Row]
+) -> list[AnyRow]:
     """One prediction for each reference: by id if both sides have ids, else by line."""
     if any(row.id for row in predictions):  # `predict` answers even a blank line between rows.
         predictions = [row for row in predictions if row.id or row.text.strip()]
@@ -45,7 +44,7 @@ def _require_all(rows: Sequence[Row], ids: set[str | None], lack: str) -> None:
         )
 
 
-def _by_id(rows: Sequence[AnyRow]) -> dict[str | None, AnyRow]:
+def _by_id[AnyRow: Row](rows: Sequence[AnyRow]) -> dict[str | None, AnyRow]:
     found: dict[str | None, AnyRow] = {}
     for row in rows:
         if found.setdefault(row.id, row) is not row:

@@ -14,7 +14,6 @@ from jaxtyping import Float
 from ml_collections import ConfigDict
 
 from jaxslu.batches.spellers import Speller, WordSpeller
-from jaxslu.compiling import quick_jit
 from jaxslu.config import is_pretrained
 from jaxslu.data.files import digest
 from jaxslu.data.vectors import Lexicon, read_vectors
@@ -22,6 +21,7 @@ from jaxslu.data.vocabulary import Vocabulary
 from jaxslu.encoders.pretrained import read_pretrained
 from jaxslu.encoders.specs import BertSpec, BiLSTMSpec, EncoderSpec, from_json
 from jaxslu.errors import UserError
+from jaxslu.runtime.compiling import quick_jit
 from jaxslu.store import SavedModel, load_folder
 from jaxslu.task import TABLE, Params
 

@@ -13,12 +13,12 @@ from jaxslu.batches.ahead import ahead, on_threads
 from jaxslu.batches.inference import SMALL_CALLS, batch_shape, word_batches
 from jaxslu.batches.spellers import Speller
 from jaxslu.batches.words import WordBatch
-from jaxslu.compiling import quick_jit
 from jaxslu.encoders.projections import Projections
 from jaxslu.encoders.specs import BiLSTMSpec, EncoderSpec
 from jaxslu.models.serving import ServingEncoder, laid_out
+from jaxslu.runtime.compiling import quick_jit
+from jaxslu.runtime.mesh import data_mesh, replicate, replicated, shard
 from jaxslu.task import TABLE, Params
-from jaxslu.training.mesh import data_mesh, replicate, replicated, shard
 
 IN_FLIGHT = 4  # Batches that the device works on while the host reads earlier ones.
 

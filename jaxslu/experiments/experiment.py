@@ -10,14 +10,14 @@ from etils import epath
 from ml_collections import ConfigDict
 
 from jaxslu import registry
-from jaxslu.compiling import keep_compiled_programs
 from jaxslu.config import baseline_of
 from jaxslu.experiments import workdir
 from jaxslu.experiments.config_file import flatten
 from jaxslu.report import Chart, Evaluation
+from jaxslu.runtime.compiling import keep_compiled_programs
+from jaxslu.runtime.mesh import is_writer, require_divisible
 from jaxslu.store import save_folder, write_whole
 from jaxslu.training.loop import fit, lockstep_key
-from jaxslu.training.mesh import is_writer, require_divisible
 from jaxslu.training.run import Run
 
 log = logging.getLogger(__name__)

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from jaxslu.asr import takes
 from jaxslu.asr.simulator import Simulator
-from jaxslu.asr.takes import Row
 from jaxslu.data import Example, joins
 from jaxslu.data.attach import refuse_misaligned
 from jaxslu.data.corpus import some
+from jaxslu.data.documents import Document
 from jaxslu.data.documents.document import check_length
 from jaxslu.data.recognisers import Recording, read_recordings, recording_key
 from jaxslu.errors import DataError
@@ -27,7 +27,7 @@ class Recogniser(NamedTuple):
     simulated: bool = False
 
 
-def gather(
+def gather[Row: (Example, Document)](
     rows: Sequence[Row],
     paths: Sequence[str],
     wers: Sequence[float],
@@ -55,7 +55,9 @@ def gather(
     return kept, [transcript, *given, *(_simulate(rows, wer, normaliser, seed) for wer in rates)]
 
 
-def _simulate(rows: Sequence[Row], wer: float, normaliser: Normaliser, seed: int) -> Recogniser:
+def _simulate[Row: (Example, Document)](
+    rows: Sequence[Row], wer: float, normaliser: Normaliser, seed: int
+) -> Recogniser:
     simulator = Simulator(takes.sentences(rows, normaliser), wer, language=normaliser.language)
     heard = takes.simulated(takes.takes_of(rows), simulator, normaliser, 1, seed)
     return Recogniser(
@@ -63,7 +65,7 @@ def _simulate(rows: Sequence[Row], wer: float, normaliser: Normaliser, seed: int
     )
 
 
-def _read(
+def _read[Row: (Example, Document)](
     path: str, name: str, rows: Sequence[Row], normaliser: Normaliser
 ) -> Iterator[Recogniser]:
     plain = [Example(row.text, source=row.source) for row in rows]

@@ -17,8 +17,8 @@ from jaxslu.data import files
 from jaxslu.encoders.hub import find_files
 from jaxslu.errors import UserError
 from jaxslu.experiments.config_file import flatten
+from jaxslu.runtime.mesh import anyone, is_writer
 from jaxslu.store import folder_digest, is_remote, write_whole
-from jaxslu.training.mesh import anyone, is_writer
 
 RECORD, LOCK = "run.json", ".lock"
 # These change how a run is watched or saved, not what it learns.

@@ -72,7 +72,7 @@ def misheard(said: View, words: list[str], rule: str) -> View:
     rows: list[tuple[int, int, int, int]] = []
     for start, end, label, number in said.mentions.tolist():
         if (first := bisect_left(behind, start)) < (stop := bisect_left(behind, end)):
-            own = slice(places[first], places[stop - 1] + 1)
+            own = slice(int(places[first]), int(places[stop - 1]) + 1)
             is_known = is_alike(letters_of(said.forms[start:end]), letters_of(words[own]))
             rows.append((own.start, own.stop, label, number if is_known else -1 - len(rows)))
     return View(words, tags, _table(rows), said.relations)

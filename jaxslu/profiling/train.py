@@ -10,10 +10,10 @@ from jaxslu import registry
 from jaxslu.batches.ahead import ahead
 from jaxslu.profiling import timing
 from jaxslu.report import Table
+from jaxslu.runtime.memory import reuse_freed_memory
+from jaxslu.runtime.mesh import data_mesh, replicate, require_divisible
 from jaxslu.task import Task
 from jaxslu.training.feed import feed, stack
-from jaxslu.training.memory import reuse_freed_memory
-from jaxslu.training.mesh import data_mesh, replicate, require_divisible
 from jaxslu.training.step import compiled_step, initial_state
 
 ROWS = {

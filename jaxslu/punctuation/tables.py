@@ -2,8 +2,6 @@
 
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from jaxslu.punctuation.labels import MARKS
 from jaxslu.punctuation.scores import NAMES, Compared, confusions
 from jaxslu.report import Block, Case, Cases, Line, Table, Token
@@ -45,7 +43,7 @@ def details(result: "PunctuationEvaluation") -> list[Block]:
         header = ["Reference", *(f"Predicted {name}" for name in NAMES)]
         blocks.append(Table(f"{VIEWS[view]}: marks", header, rows))
         longest = max(texts, key=lambda text: len(text.forms))
-        starts = np.arange(0, len(longest.forms), EXCERPT_WORDS)
+        starts = range(0, len(longest.forms), EXCERPT_WORDS)
         chosen = starts[:: max(len(starts) // EXCERPTS, 1)][:EXCERPTS]
         blocks.append(Cases(f"{VIEWS[view]}: excerpts", [_excerpt(longest, at) for at in chosen]))
     return blocks

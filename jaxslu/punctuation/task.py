@@ -16,10 +16,10 @@ from jaxslu.punctuation.model import Model
 from jaxslu.punctuation.network import Network
 from jaxslu.punctuation.sampler import Sampler
 from jaxslu.punctuation.windows import Neural
+from jaxslu.runtime.mesh import data_mesh
 from jaxslu.store import SavedModel
 from jaxslu.task import Params
 from jaxslu.text import Normaliser
-from jaxslu.training.mesh import data_mesh
 
 PIECES_TO_SPARE = 0.1  # So that most windows of prediction fit the width of those of training.
 

@@ -9,6 +9,7 @@ from ml_collections import ConfigDict
 
 from jaxslu.encoders.task import NetworkTask
 from jaxslu.errors import UserError
+from jaxslu.runtime.mesh import data_mesh
 from jaxslu.slu.blueprint import draw_up
 from jaxslu.slu.calibrating import calibrate
 from jaxslu.slu.evaluation import SluEvaluation, evaluate_model
@@ -20,7 +21,6 @@ from jaxslu.slu.sampler import Sampler
 from jaxslu.slu.spec import Spec
 from jaxslu.store import SavedModel
 from jaxslu.task import Params
-from jaxslu.training.mesh import data_mesh
 
 
 class SluTask(NetworkTask):

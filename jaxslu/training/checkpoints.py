@@ -9,7 +9,7 @@ from etils import epath
 from jax.sharding import Mesh
 
 from jaxslu.errors import UserError
-from jaxslu.training.mesh import replicated
+from jaxslu.runtime.mesh import replicated
 from jaxslu.training.step import State
 
 

@@ -11,8 +11,8 @@ from ml_collections import ConfigDict
 from jaxslu.batches.ahead import on_threads
 from jaxslu.batches.words import Batch, pad_to
 from jaxslu.config import is_pretrained
+from jaxslu.runtime.mesh import replicate, shard
 from jaxslu.task import Task
-from jaxslu.training.mesh import replicate, shard
 from jaxslu.training.step import Knobs
 
 AHEAD = 4

@@ -9,10 +9,10 @@ from collections.abc import Sequence
 import jax
 from tqdm import tqdm
 
+from jaxslu.runtime.memory import reuse_freed_memory
+from jaxslu.runtime.mesh import anyone, data_mesh, is_writer, replicate
 from jaxslu.task import Params
 from jaxslu.training.feed import feed, stack, unstack
-from jaxslu.training.memory import reuse_freed_memory
-from jaxslu.training.mesh import anyone, data_mesh, is_writer, replicate
 from jaxslu.training.run import Run
 from jaxslu.training.signals import RESUMABLE, stop_requests
 from jaxslu.training.step import Scalars, State, compiled_step, initial_state

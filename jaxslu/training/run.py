@@ -12,9 +12,9 @@ from etils import epath
 from ml_collections import ConfigDict
 
 from jaxslu.errors import UserError
+from jaxslu.runtime.mesh import is_writer
 from jaxslu.task import Task
 from jaxslu.training.checkpoints import Checkpoints
-from jaxslu.training.mesh import is_writer
 from jaxslu.training.step import State
 
 

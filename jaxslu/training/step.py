@@ -12,9 +12,9 @@ from jax.sharding import Mesh
 from jaxtyping import Array, Float
 
 from jaxslu.batches.words import Batch
-from jaxslu.compiling import quick_jit
+from jaxslu.runtime.compiling import quick_jit
+from jaxslu.runtime.mesh import replicated
 from jaxslu.task import TABLE, Objective, Params
-from jaxslu.training.mesh import replicated
 
 _ADAM = optax.scale_by_adam(b2=0.98)  # A short memory suits runs of a few hundred steps.
 

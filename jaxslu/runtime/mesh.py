@@ -1,7 +1,7 @@
 """Data parallelism. One device, several devices and several hosts take the same path."""
 
 import functools
-from typing import Any, TypeVar
+from typing import Any
 
 import jax
 import numpy as np
@@ -10,8 +10,6 @@ from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
 from jaxslu.batches.words import Distinct
 from jaxslu.errors import UserError
-
-Tree = TypeVar("Tree")
 
 
 @functools.cache
@@ -24,12 +22,12 @@ def replicated(mesh: Mesh) -> NamedSharding:
     return NamedSharding(mesh, PartitionSpec())
 
 
-def replicate(tree: Tree, mesh: Mesh) -> Tree:
+def replicate[Tree](tree: Tree, mesh: Mesh) -> Tree:
     """Copies values that every process holds alike to all devices."""
     return jax.tree.map(lambda leaf: _put(leaf, replicated(mesh)), tree)
 
 
-def shard(batch: Tree, mesh: Mesh, axis: int = 0) -> Tree:
+def shard[Tree](batch: Tree, mesh: Mesh, axis: int = 0) -> Tree:
     """Splits rows over the devices, each host feeding its own; all get the distinct words."""
     rows = NamedSharding(mesh, PartitionSpec(*[None] * axis, "data"))
     return jax.tree.map(

@@ -7,7 +7,7 @@ import pytest
 # In a process of its own, as the settings must come before JAX's threads and cannot be undone.
 SCRIPT = """
 import resource, jax, numpy as np
-from jaxslu.training import memory
+from jaxslu.runtime import memory
 
 memory.share_one_heap()
 memory.reuse_freed_memory()

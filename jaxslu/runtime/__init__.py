@@ -1,0 +1,1 @@
+"""The devices: their mesh, compilation, precision and memory."""
