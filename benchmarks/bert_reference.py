@@ -11,8 +11,8 @@ import torch
 import transformers
 
 from jaxslu.batches.inference import word_batches
-from jaxslu.encoders import hub
-from jaxslu.encoders.pretrained import read_pretrained
+from jaxslu.encoders.transformer import hub
+from jaxslu.encoders.transformer.weights import read_pretrained
 
 TEXTS = [
     "play Bohemian Rhapsody by queen on the living-room speaker",

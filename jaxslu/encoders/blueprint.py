@@ -18,8 +18,10 @@ from jaxslu.config import is_pretrained
 from jaxslu.data.files import digest
 from jaxslu.data.vectors import Lexicon, read_vectors
 from jaxslu.data.vocabulary import Vocabulary
-from jaxslu.encoders.pretrained import read_pretrained
-from jaxslu.encoders.specs import BertSpec, BiLSTMSpec, EncoderSpec, from_json
+from jaxslu.encoders.bilstm.spec import BiLSTMSpec
+from jaxslu.encoders.specs import EncoderSpec, from_json
+from jaxslu.encoders.transformer.spec import BertSpec
+from jaxslu.encoders.transformer.weights import read_pretrained
 from jaxslu.errors import UserError
 from jaxslu.runtime.compiling import quick_jit
 from jaxslu.store import SavedModel, load_folder

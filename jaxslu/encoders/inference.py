@@ -13,8 +13,9 @@ from jaxslu.batches.ahead import ahead, on_threads
 from jaxslu.batches.inference import SMALL_CALLS, batch_shape, word_batches
 from jaxslu.batches.spellers import Speller
 from jaxslu.batches.words import WordBatch
+from jaxslu.encoders.bilstm.spec import BiLSTMSpec
 from jaxslu.encoders.projections import Projections
-from jaxslu.encoders.specs import BiLSTMSpec, EncoderSpec
+from jaxslu.encoders.specs import EncoderSpec
 from jaxslu.models.serving import ServingEncoder, laid_out
 from jaxslu.runtime.compiling import quick_jit
 from jaxslu.runtime.mesh import data_mesh, replicate, replicated, shard

@@ -8,7 +8,7 @@ import numpy as np
 from jaxtyping import Float, Int
 
 from jaxslu.batches.words import Distinct, WordBatch, find_distinct, pad_to
-from jaxslu.encoders.specs import BiLSTMSpec
+from jaxslu.encoders.bilstm.spec import BiLSTMSpec
 
 BLOCK = 16  # Words projected at a time. With one shape, a word's result is always the same.
 MOST_BYTES = 2**26  # Some 7,000 words at the paper's size.

@@ -14,7 +14,7 @@ from jaxslu import data
 from jaxslu.batches.cache import digest
 from jaxslu.config import is_pretrained
 from jaxslu.data import files
-from jaxslu.encoders.hub import find_files
+from jaxslu.encoders.transformer.hub import find_files
 from jaxslu.errors import UserError
 from jaxslu.experiments.config_file import flatten
 from jaxslu.runtime.mesh import anyone, is_writer

@@ -5,8 +5,8 @@ import numpy as np
 from ml_collections import ConfigDict
 
 from jaxslu.encoders import Runner, draw_up
-from jaxslu.encoders.specs import WORD_PIECES
 from jaxslu.encoders.task import NetworkTask
+from jaxslu.encoders.transformer.spec import WORD_PIECES
 from jaxslu.errors import UserError
 from jaxslu.punctuation import trigram
 from jaxslu.punctuation.corpus import Corpus, prepare

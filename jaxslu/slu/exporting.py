@@ -17,7 +17,7 @@ from jaxslu import __version__
 from jaxslu.batches.words import Distinct, Pieces, WordBatch
 from jaxslu.data.files import replacing
 from jaxslu.data.vocabulary import WORD_CHARACTERS, bio_tags, spell
-from jaxslu.encoders.specs import BertSpec
+from jaxslu.encoders.transformer.spec import BertSpec
 from jaxslu.errors import UserError
 from jaxslu.slu.calibration import softmax
 from jaxslu.slu.network import Lattice, Network

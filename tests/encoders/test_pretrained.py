@@ -11,8 +11,8 @@ from tokenizers import Tokenizer
 
 import jaxslu
 from jaxslu.batches.inference import word_batches
-from jaxslu.encoders import hub
-from jaxslu.encoders.pretrained import read_pretrained
+from jaxslu.encoders.transformer import hub
+from jaxslu.encoders.transformer.weights import read_pretrained
 from jaxslu.errors import UserError
 from jaxslu.store import load_folder
 

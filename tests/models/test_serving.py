@@ -5,8 +5,8 @@ import pytest
 from jaxslu.batches.inference import word_batches
 from jaxslu.data.vocabulary import Vocabulary
 from jaxslu.encoders import projections
+from jaxslu.encoders.bilstm.spec import BiLSTMSpec
 from jaxslu.encoders.projections import BLOCK, Projections
-from jaxslu.encoders.specs import BiLSTMSpec
 from jaxslu.models.serving import ServingEncoder, laid_out
 
 WORDS = [f"w{number}" for number in range(100)]

@@ -5,10 +5,10 @@ import json
 import numpy as np
 import safetensors.numpy
 
-from jaxslu.encoders import hub
-from jaxslu.encoders.specs import BertSpec
+from jaxslu.encoders.transformer import hub
+from jaxslu.encoders.transformer.network import BertSizes
+from jaxslu.encoders.transformer.spec import BertSpec
 from jaxslu.errors import UserError
-from jaxslu.models import BertSizes
 from jaxslu.task import TABLE, Params
 
 # What `BertEncoder` computes. A model that says otherwise would load and then be wrong.

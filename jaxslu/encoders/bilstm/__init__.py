@@ -1,0 +1,1 @@
+"""The paper's encoder: word vectors and a character CNN under BiLSTM layers."""

@@ -1,0 +1,1 @@
+"""Pretrained encoders of BERT's kind, read from the hub's format without PyTorch."""
