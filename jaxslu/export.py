@@ -22,8 +22,10 @@ def main(arguments: list[str]) -> None:
     cli.refuse_arguments(arguments)
     folder, output = cli.required(MODEL), Path(cli.required(OUTPUT))
 
+    from jaxslu.data.overwriting import protect_inputs
     from jaxslu.slu.exporting import export_model
 
+    protect_inputs("--output", output, [folder])
     for file in export_model(registry.read(folder, "slu"), output):
         print(file)
 

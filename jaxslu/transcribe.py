@@ -73,12 +73,14 @@ class _Data(NamedTuple):
 def main(arguments: list[str]) -> None:
     cli.refuse_arguments(arguments)
     _refuse_unread_flags()
+    from jaxslu.data.overwriting import protect_inputs
     from jaxslu.text import Normaliser, wer
 
     shard, normaliser = parse_shard(FLAGS.shard), Normaliser(FLAGS.language)
     output = Path(FLAGS.output)
     if output.suffix.lower() != ".jsonl" or output.is_dir():
         raise UserError(f"--output={output}: name a file that ends in .jsonl")
+    protect_inputs("--output", output, [FLAGS.input, FLAGS.pairs, FLAGS.model])
     journal = output.with_name(f".{output.name}.journal")
     data = _read(FLAGS.input)
     if any(row.asr for row in data.rows):
@@ -110,10 +112,9 @@ def _read(path: str) -> _Data:
 
 
 def _read_documents(path: str) -> _Data:
-    from jaxslu.data.documents.files import document_files, read_documents, write_documents
+    from jaxslu.data.documents.files import read_documents, write_documents
 
     documents = read_documents(path)
-    _protect(document_files(path))
     return _Data(
         documents, documents, lambda output, takes: write_documents(output, (t.row for t in takes))
     )
@@ -121,23 +122,15 @@ def _read_documents(path: str) -> _Data:
 
 def _read_utterances(path: str) -> _Data:
     from jaxslu.data import Corpus, write_corpus
-    from jaxslu.data.public import Library
-    from jaxslu.data.reading import files_of, log_notes, read_corpus
+    from jaxslu.data.reading import log_notes, read_corpus
 
     def write(output: Path, takes: list["Take"]) -> None:
         splits = [corpus.splits[take.number] for take in takes]
         write_corpus(output, Corpus([take.row for take in takes], splits, corpus.synonyms))
 
     corpus = read_corpus(path)
-    _protect([file for _, file in files_of(path, Library())])
     log_notes(corpus)
     return _Data(corpus.examples, corpus.by_split().get("train", corpus.examples), write)
-
-
-def _protect(inputs: list[Path]) -> None:
-    output = Path(FLAGS.output)
-    if output.exists() and any(map(output.samefile, inputs)):
-        raise UserError(f"--output={output} would overwrite the input; name another file")
 
 
 def _simulate(data: _Data, shard: Shard, normaliser: "Normaliser") -> list["Take"]:

@@ -1,6 +1,7 @@
 import dataclasses
 import json
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -13,6 +14,7 @@ from jaxslu.slu.calibration import Calibration
 from jaxslu.slu.task import SluTask
 from jaxslu.store import SavedModel, save_folder
 
+FIXTURES = Path(__file__).parents[1] / "fixtures"
 MANUAL = (Path(__file__).parents[2] / "docs/export.md").read_text()
 LOADING, PIECES, READING = re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL)
 TEXTS = ["put on some hard rock in the hall", "stop", "play музыка", "play " + "jazz" * 5]
@@ -56,6 +58,13 @@ def test_the_manuals_code_predicts_the_same_without_flax(
     np.testing.assert_allclose(confidences, [x.confidence for x in [*wanted, *slots]], atol=1e-4)
 
 
-def test_export_overwrites_nothing_else(toy_run, jaxslu_command):
-    flags = [f"--model={toy_run}/model", f"--output={toy_run}/model"]
-    assert "not empty and holds no export" in jaxslu_command("export", *flags, fails=True)
+def test_export_overwrites_nothing_else(tmp_path, jaxslu_command):
+    model = shutil.copytree(FIXTURES / "format-1/models/bilstm", tmp_path / "model")
+    other = shutil.copytree(model, tmp_path / "other")
+    for output, cause in {
+        model: "would overwrite the input",
+        model / "exported": "would become part of the input",
+        other: "not empty and holds no export",
+    }.items():
+        flags = [f"--model={model}", f"--output={output}"]
+        assert cause in jaxslu_command("export", *flags, fails=True)

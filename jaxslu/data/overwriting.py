@@ -1,0 +1,102 @@
+"""The one check that a command's output is none of its input, now or on its next run."""
+
+import contextlib
+import fnmatch
+import glob
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from jaxslu.data.paths import find_files
+from jaxslu.data.public import Library
+from jaxslu.data.reading import files_of
+from jaxslu.errors import UserError
+
+Place = str | os.PathLike[str] | None
+
+
+def protect_inputs(
+    flag: str, output: Place, inputs: Iterable[Place], library: Library | None = None
+) -> None:
+    """Refuses an `output`, a file or a whole folder, that would replace or join an input.
+
+    `inputs` are as the user typed them: files, folders, globs, `PATH:split`, built-in sets and
+    model folders. What is unset or missing is passed over: its reader will say so.
+    """
+    if not output:
+        return
+    target = _real(Path(output).expanduser())
+    if target.exists() and not (target.is_file() or target.is_dir()):
+        return  # A pipe or a terminal holds nothing to lose.
+    for given in map(os.fspath, filter(None, inputs)):
+        for file in _files(given, library or Library()):
+            if _real(file).is_relative_to(target) or _is_same(file, target):
+                raise UserError(
+                    f"{flag}: writing {output} would overwrite the input {file}; name another place"
+                )
+        if any(_would_find(place, target) for place in _places(given)):
+            raise UserError(
+                f"{flag}: {output} would become part of the input {given}; name a place outside it"
+            )
+
+
+def _places(given: str) -> list[Path]:
+    """The path, and the same without a `:split`."""
+    whole, head = Path(given).expanduser(), given.rpartition(":")[0]
+    return [whole, Path(head).expanduser()] if head and not whole.exists() else [whole]
+
+
+def _files(given: str, library: Library) -> Iterator[Path]:
+    for place in _places(given):
+        yield from _under(place)
+    with contextlib.suppress(UserError):  # Built-in sets, and files that come with a named one.
+        yield from (file for _, file in files_of(given, library))
+
+
+def _under(place: Path) -> list[Path]:
+    try:
+        return find_files(str(place), lambda _: True)[0]
+    except UserError:
+        return []
+
+
+def _would_find(place: Path, target: Path) -> bool:
+    """Whether a search of `place` would reach `target`, once that exists."""
+    starts: list[tuple[Path, Sequence[str]]]  # Folders, each with the pattern that goes on from it.
+    if place.exists():
+        starts = [(place, ())]
+    else:
+        starts = [
+            (Path(folder), place.parts[depth:])
+            for depth in range(len(place.parts))
+            for folder in glob.glob(str(Path(*place.parts[:depth])), recursive=True)  # noqa: PTH207
+        ]
+    # A link inside a folder leads the search elsewhere.
+    for folder in [place] if place.exists() else map(Path, glob.glob(str(place), recursive=True)):  # noqa: PTH207
+        if folder.is_dir():
+            starts += [(parent, ()) for parent in {file.parent for file in _under(folder)}]
+    return any(
+        target.is_relative_to(real := _real(folder))
+        and _fits(target.relative_to(real).parts, pattern)
+        for folder, pattern in starts
+    )
+
+
+def _fits(names: Sequence[str], pattern: Sequence[str]) -> bool:
+    """Whether the glob `pattern` matches `names` or a folder above it. Searches skip the hidden."""
+    if not pattern:
+        return not any(name.startswith(".") for name in names)
+    if not names or (names[0].startswith(".") and not pattern[0].startswith(".")):
+        return False
+    if pattern[0] == "**":
+        return _fits(names, pattern[1:]) or _fits(names[1:], pattern)
+    return fnmatch.fnmatch(names[0], pattern[0]) and _fits(names[1:], pattern[1:])
+
+
+def _real(path: Path) -> Path:
+    return Path(os.path.realpath(path))
+
+
+def _is_same(file: Path, target: Path) -> bool:
+    """True of hard links too, and of names in another case where the disk ignores case."""
+    return target.exists() and file.exists() and file.samefile(target)
