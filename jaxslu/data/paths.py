@@ -1,6 +1,7 @@
 """The files that a path, a folder or a glob stands for."""
 
 import glob
+import itertools
 import os
 from collections.abc import Callable
 from pathlib import Path
@@ -26,6 +27,23 @@ def find_files(path: str, wanted: Callable[[Path], bool]) -> tuple[list[Path], l
     if not files:
         raise DataError(f"{path}: the folder holds no file of a known format; name the file itself")
     return list(files), [file for file in others if file not in files]
+
+
+def name_below(path: str, file: Path) -> Path:
+    """What a folder or glob adds to reach `file`; nothing if `path` is the file itself."""
+    whole = Path(path).expanduser()
+    fixed = itertools.takewhile(lambda part: glob.escape(part) == part, whole.parts)
+    base = whole if whole.exists() else Path(*fixed)
+    return file.relative_to(base) if file.is_relative_to(base) else Path()
+
+
+def identity(file: str | Path) -> tuple[int, int] | None:
+    """The same for all the names and links of one file. None if there is no such file."""
+    try:
+        status = Path(file).stat()
+    except (OSError, ValueError):
+        return None
+    return status.st_dev, status.st_ino
 
 
 def _walk(folder: Path) -> list[Path]:
