@@ -1,17 +1,46 @@
 """What every command shares: its own flags, `--help`, and errors as one message."""
 
+import contextlib
+import errno
 import io
 import logging
 import os
 import sys
 from collections.abc import Callable, Sequence
-from typing import NoReturn
+from typing import Any, BinaryIO, NoReturn, TextIO
 
 from absl import flags
 
 from jaxslu.errors import UserError
 
 log = logging.getLogger("jaxslu")
+
+
+class _Outlet:
+    """A standard stream whose reader may leave: the command goes on, to its own exit status."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream, self.is_filter = stream, False
+
+    @property
+    def buffer(self) -> BinaryIO:
+        """A command that streams bytes may have endless input, so it ends with its reader."""
+        self.is_filter = True
+        return self._stream.buffer
+
+    def write(self, text: str) -> int:
+        try:
+            self._stream.write(text)
+            self._stream.flush()
+        except OSError as error:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), self._stream.fileno())
+            if not isinstance(error, BrokenPipeError):
+                error.filename = self._stream.name
+                raise
+        return len(text)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
 
 
 class Command:
@@ -28,24 +57,29 @@ class Command:
     def run(self, main: Callable[[list[str]], None], argv: Sequence[str] | None = None) -> None:
         """Parses `argv` and calls `main` with any `--config.KEY=VALUE`, then any other words."""
         args = list(sys.argv[1:] if argv is None else argv)
-        _log_to_stderr()
         if isinstance(sys.stdout, io.TextIOWrapper):  # A label must not crash a legacy console.
             sys.stdout.reconfigure(errors="backslashreplace")
-        try:
-            if {"-h", "--help"} & set(args):
-                print(self._help())
-            else:
-                main(self.parse(args))
-            sys.stdout.flush()
-        except BrokenPipeError:
-            # Python flushes again on exit, which would complain about the same pipe.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        except flags.Error as error:
-            _fail(f"{error} (see --help)", status=2)
-        except (UserError, OSError) as error:
-            _fail(str(error), status=1)
-        except KeyboardInterrupt:
-            _fail("interrupted", status=130)
+        results = _Outlet(sys.stdout)
+        with contextlib.redirect_stdout(results), contextlib.redirect_stderr(_Outlet(sys.stderr)):
+            _log_to_stderr()
+            try:
+                if {"-h", "--help"} & set(args):
+                    print(self._help())
+                else:
+                    main(self.parse(args))
+                results.flush()
+            except flags.Error as error:
+                _fail(f"{error} (see --help)", status=2)
+            except UserError as error:
+                _fail(str(error), status=1)
+            except OSError as error:
+                if not (isinstance(error, BrokenPipeError) and results.is_filter):
+                    _fail(_explained(error), status=1)
+            except KeyboardInterrupt:
+                _fail("interrupted", status=130)
+            finally:
+                with contextlib.suppress(OSError):  # Or Python's own last flush gives status 120.
+                    results.write("")
 
     def parse(self, args: list[str]) -> list[str]:
         overrides = [arg for arg in args if arg.startswith("--config.")]
@@ -83,8 +117,15 @@ def _log_to_stderr() -> None:
     log.handlers = [logging.StreamHandler(sys.stderr)]
     log.setLevel(logging.INFO)
     log.propagate = False
-    # Orbax logs a traceback for each error that it also raises.
-    logging.getLogger("absl").setLevel(logging.CRITICAL)
+
+
+def _explained(error: OSError) -> str:
+    if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return str(error)
+    return (
+        f"no room to write {error.filename or 'the output, the cache or a temporary file'} "
+        f"({error.strerror}); free some space, then run the same command again"
+    )
 
 
 def _fail(message: str, status: int) -> NoReturn:

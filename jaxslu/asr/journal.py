@@ -19,6 +19,10 @@ class Journal:
 
     def add(self, key: str, hypotheses: list[str]) -> None:
         self.entries[key] = hypotheses
-        with self._path.open("a", encoding="utf-8") as file:
-            # The line break comes first, to close a line that was cut short.
-            file.write("\n" + json.dumps([key, hypotheses]))
+        try:
+            with self._path.open("a", encoding="utf-8") as file:
+                # The line break comes first, to close a line that was cut short.
+                file.write("\n" + json.dumps([key, hypotheses]))
+        except OSError as error:
+            error.filename = str(self._path)  # A full disk's error names no file.
+            raise
