@@ -52,6 +52,21 @@ def test_a_full_disk_spares_an_earlier_output(toy, tmp_path, jaxslu_command):
     assert contents(tmp_path) == {output: b"kept"}
 
 
+def test_a_full_disk_is_named_with_its_remedy(toy, tmp_path, jaxslu_command):
+    flags = [f"--input={toy}/dev.jsonl", f"--output={tmp_path}/a.jsonl", "--recogniser=simulated"]
+    with files_of_at_most(1000):
+        message = jaxslu_command("transcribe", *flags, fails=True)
+    assert message.startswith(f"error: no room to write {tmp_path}/a.jsonl")
+    assert "free some space" in message
+
+
+@pytest.mark.parametrize("content", [b'{"identity": {"se', b"", b"\0" * 9, b"[]", b"\xff"])
+def test_a_damaged_record_of_a_run_is_named(content, toy, tmp_path, jaxslu_command):
+    (tmp_path / "run.json").write_bytes(content)
+    flags = [f"--config={toy}/config.py", f"--workdir={tmp_path}"]
+    assert "run.json is damaged" in jaxslu_command("train", *flags, fails=True)
+
+
 def test_a_second_run_in_one_folder_is_refused(again, tmp_path, jaxslu_command):
     with filelock.FileLock(tmp_path / "run/.lock"):
         before = contents(tmp_path)

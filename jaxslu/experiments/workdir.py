@@ -71,7 +71,12 @@ def require_own(folder: epath.Path, keys: dict[str, Any]) -> None:
     """Refuses a folder that holds anything but this same run."""
     remedy = "choose another --workdir, or delete this one"
     if (folder / RECORD).exists():
-        before = json.loads((folder / RECORD).read_bytes()).get("identity", {})
+        try:
+            before = dict(json.loads((folder / RECORD).read_bytes()).get("identity", {}))
+        except (ValueError, TypeError, AttributeError) as error:
+            raise UserError(
+                f"{folder / RECORD} is damaged ({error}); restore it from a copy, or {remedy}"
+            ) from None
         # Keys that a later release added are not in an older record.
         changed = [key for key in before if keys.get(key, before[key]) != before[key]]
         if changed or not before:

@@ -3,7 +3,6 @@
 docs/export.md is the contract.
 """
 
-import contextlib
 import json
 from collections.abc import Callable
 from pathlib import Path
@@ -11,18 +10,18 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
+from etils import epath
 from jax import Array, export
 
 from jaxslu import __version__
 from jaxslu.batches.words import Distinct, Pieces, WordBatch
-from jaxslu.data.files import replacing
 from jaxslu.data.vocabulary import WORD_CHARACTERS, bio_tags, spell
 from jaxslu.encoders.transformer.spec import BertSpec
 from jaxslu.errors import UserError
 from jaxslu.slu.calibration import softmax
 from jaxslu.slu.network import Lattice, Network
 from jaxslu.slu.spec import Spec
-from jaxslu.store import SavedModel
+from jaxslu.store import SavedModel, write_together
 from jaxslu.task import TABLE, Params
 
 PROGRAM, VOCABULARY, TOKENIZER = "model.jax_export", "vocabulary.json", "tokenizer.json"
@@ -42,12 +41,9 @@ def export_model(saved: SavedModel, folder: Path) -> list[Path]:
     }
     if isinstance(spec.encoder, BertSpec):
         files[TOKENIZER] = spec.encoder.tokenizer.encode()
-    # No file is replaced until all are written: a program needs its own vocabulary.
-    with contextlib.ExitStack() as drafts:
-        for name, content in files.items():
-            file = drafts.enter_context(replacing(folder / name))
-            file.write(content)
-            file.flush()
+    write_together(epath.Path(folder), files)
+    if TOKENIZER not in files:
+        (folder / TOKENIZER).unlink(missing_ok=True)  # An earlier export's.
     return [folder / name for name in files]
 
 

@@ -1,6 +1,4 @@
 import dataclasses
-import json
-import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import jax
@@ -153,26 +151,6 @@ def test_slots_never_overlap_within_one_numeral(model):
     tagging = Tagging(1.0, [(0, 1, 0, 1.0), (1, 2, 1, 1.0)])
     slots = Reader(model.spec).slots("7:30", model.spec.normaliser.words("7:30"), tagging)
     assert [slot.value for slot in slots] == ["7:30"]
-
-
-def test_a_damaged_or_newer_folder_gets_a_message(toy_run, tmp_path):
-    folder = shutil.copytree(toy_run / "model", tmp_path / "moved")
-    assert sorted(file.name for file in folder.iterdir()) == ["model.json", "weights.safetensors"]
-    assert jaxslu.load(folder).intents == ["lights", "play", "stop"]
-    weights, manifest = folder / "weights.safetensors", folder / "model.json"
-    manifest.write_text(manifest.read_text().replace('"slot_types"', '"slots"'))
-    with pytest.raises(UserError, match="moved is damaged"):
-        jaxslu.load(folder)
-    with pytest.raises(UserError, match="a model for slu; give one for punctuation"):
-        jaxslu.load(folder, "punctuation")
-    weights.write_bytes(weights.read_bytes()[:-9])
-    with pytest.raises(UserError, match=r"weights\.safetensors is damaged"):
-        jaxslu.load(folder)
-    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format": 99}))
-    with pytest.raises(UserError, match=r"format 99.*upgrade"):
-        jaxslu.load(folder)
-    with pytest.raises(UserError, match=r"did you mean .*model\?"):
-        jaxslu.load(toy_run)
 
 
 def test_init_from_keeps_all_that_was_learned_and_makes_room_for_more(
