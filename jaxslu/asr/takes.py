@@ -39,7 +39,8 @@ def utterances(text: str, normaliser: Normaliser) -> list[str]:
     """A long text in parts, each cut after its last sentence or, failing that, its last mark."""
     if len(normaliser.forms(text)) <= _UTTERANCE_WORDS:
         return [text]
-    _, words, marks, breaks = read_marked(text, normaliser)
+    marked = read_marked(text, normaliser)
+    words, marks, breaks = marked.words, marked.marks, marked.breaks
 
     def pause(after: int) -> tuple[bool, ...]:
         return breaks[after], bool(keep(marks[after], "period")), bool(marks[after])

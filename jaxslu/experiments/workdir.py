@@ -22,7 +22,7 @@ from jaxslu.store import folder_digest, is_remote, write_whole
 
 RECORD, LOCK = "run.json", ".lock"
 # These change how a run is watched or saved, not what it learns.
-INCIDENTAL = ("train.profile", "train.checkpoint_steps", "verdict_margin")
+INCIDENTAL = ("train.profile", "train.checkpoint_steps", "verdict_margin", "text_rules")
 
 
 def identity(config: ConfigDict) -> dict[str, Any]:
