@@ -64,7 +64,7 @@ def origin(name: str) -> Origin:
 
 
 def checksums() -> dict[str, str]:
-    """SHA-256 by path under the root, or by an archive's name."""
+    """By path under the root, or by an archive's name: a SHA-256, or git's id of the blob."""
     lines = read_lines(Path(__file__).with_name("checksums.txt"))
     return {name: digest for digest, name in (line.split() for _, line in lines)}
 
@@ -106,23 +106,23 @@ def _fetch(url: str, target: IO[bytes]) -> None:
 
 def _install(download: IO[bytes], source: Origin, name: str, root: Path) -> None:
     known = checksums()
-    archive = source.url.rpartition("/")[2]
     download.seek(0)
-    if source.member and archive in known:
-        _verify(download.read(), known[archive], source.url)
+    if name not in known:  # Then its archive is.
+        _verify(download.read(), known[source.url.rpartition("/")[2]], source.url)
         download.seek(0)
     content = _unpack(download, source) if source.member else download.read()
     if name in known:
         _verify(content, known[name], source.url)
-    elif not source.member or archive not in known:
-        logger.warning("No checksum is known for %s; only its commit is pinned.", name)
     with replacing(root / name) as stream:
         stream.write(content)
 
 
 def _verify(content: bytes, expected: str, url: str) -> None:
-    if (found := hashlib.sha256(content).hexdigest()) != expected:
-        raise DataError(f"{url}: the SHA-256 is {found}, not {expected}; nothing was kept of it")
+    kind, found = "SHA-256", hashlib.sha256(content).hexdigest()
+    if len(expected) == 40:
+        kind, found = "git blob id", hashlib.sha1(b"blob %d\0" % len(content) + content).hexdigest()
+    if found != expected:
+        raise DataError(f"{url}: the {kind} is {found}, not {expected}; nothing was kept of it")
 
 
 def _unpack(download: IO[bytes], source: Origin) -> bytes:

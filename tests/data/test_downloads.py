@@ -9,7 +9,7 @@ import zipfile
 
 import pytest
 
-from jaxslu.data import downloads, load_splits
+from jaxslu.data import downloads, load_splits, public
 from jaxslu.errors import UserError
 
 
@@ -96,6 +96,25 @@ def test_missing_and_oversized_downloads_are_named(site, tmp_path, monkeypatch):
         downloads.require(tmp_path / "new", ["atis/test/label"], download=True)
 
 
-def test_every_file_of_the_sets_has_a_checksum(root):
-    names = {file.relative_to(root).as_posix() for file in root.rglob("*") if file.is_file()}
-    assert names - set(downloads.checksums()) == {"massive/de-DE_test.jsonl"}
+def test_a_file_may_be_known_by_its_git_blob_id(site, tmp_path):
+    name = "slurp/train.jsonl"
+    served = tmp_path / "site" / downloads.origin(name).url.split("/", 3)[3]
+    site.sums[name] = "ce013625030ba8dba906f756967f9e9ca394464a"  # echo hello | git hash-object
+    served.write_bytes(b"jello\n")
+    with pytest.raises(UserError, match="git blob id"):
+        downloads.require(tmp_path / "new", [name], download=True)
+    served.write_bytes(b"hello\n")
+    assert downloads.require(tmp_path / "new", [name], download=True)[0].read_bytes() == b"hello\n"
+
+
+@pytest.mark.parametrize("language", ["en", "de"])
+def test_every_file_that_can_be_fetched_has_a_checksum(language, tmp_path, monkeypatch):
+    asked = []
+    monkeypatch.setattr(downloads, "require", lambda root, names, download: asked.extend(names))
+    for name in public.NAMES:
+        public.Library(str(tmp_path), language=language).available(name)
+    known = downloads.checksums()
+    assert known["slurp/train.jsonl"] == "c7568b5661ea802c9e41204af3d30ef892dcd5c9"
+    assert "slurp/train.jsonl" in asked
+    for name in asked:
+        assert name in known or downloads.origin(name).url.rpartition("/")[2] in known
