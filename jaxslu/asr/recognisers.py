@@ -6,13 +6,15 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any, Protocol
 
+import langcodes
 import numpy as np
 
 from jaxslu.asr.audio import SAMPLE_RATE, Samples
 from jaxslu.errors import UserError, import_extra
 from jaxslu.text import Normaliser
 
-Hear = Callable[[Samples], list[str]]  # Distinct hypotheses, best first; `[""]` for silence.
+# Distinct hypotheses, best first: `[""]` for silence, and none if the best one was cut off.
+Hear = Callable[[Samples], list[str]]
 
 # A narrower search is quicker, and makes more errors.
 _SEARCHES: dict[str, dict[str, int]] = {
@@ -22,8 +24,6 @@ _SEARCHES: dict[str, dict[str, int]] = {
 }
 _WHISPER_SECONDS = 30
 _WHISPER_SILENCE = 4  # Seconds. Without silence after the speech, Whisper starts it again.
-_WHISPER_TOKENS = 440  # What its decoder has room for, beside the prompt.
-_WHISPER_TOKENS_A_SECOND = 15  # Above any speech; it stops a beam that repeats itself.
 
 
 class Recogniser(Protocol):
@@ -48,7 +48,7 @@ class Sphinx:
     def load(self) -> Hear:
         from pocketsphinx import Decoder
 
-        decoder = Decoder(loglevel="FATAL", **_SEARCHES[self.search])
+        decoder = Decoder(**_SEARCHES[self.search])
 
         def hear(samples: Samples) -> list[str]:
             # The decoder adapts to noise and channel, so earlier audio would change this result.
@@ -82,16 +82,16 @@ class Whisper:
         import ctranslate2
         import transformers
 
-        transformers.logging.set_verbosity_error()
-        transformers.logging.disable_progress_bar()
         try:
-            processor = transformers.WhisperProcessor.from_pretrained(self.model)
             settings = transformers.GenerationConfig.from_pretrained(self.model)
+            prompt = self._prompt(settings)
+            positions = transformers.WhisperConfig.from_pretrained(self.model).max_target_positions
+            processor = transformers.WhisperProcessor.from_pretrained(self.model)
             model = self._engine()
         except (OSError, ValueError) as error:
             raise UserError(f"cannot load the Whisper model {self.model!r}: {error}") from None
-        normaliser = Normaliser(self.language)
-        prompt = self._prompt(settings, normaliser.language)
+        # No rate of tokens a second suits every script: six seconds of Malayalam can take 236.
+        room, normaliser = positions - len(prompt), Normaliser(self.language)
 
         def hear(samples: Samples) -> list[str]:
             seconds = len(samples) / SAMPLE_RATE
@@ -104,16 +104,20 @@ class Whisper:
                 max_length=window * SAMPLE_RATE,
                 return_tensors="np",
             )
-            tokens = min(20 + int(seconds * _WHISPER_TOKENS_A_SECOND), _WHISPER_TOKENS)
             [result] = model.generate(
                 ctranslate2.StorageView.from_array(np.ascontiguousarray(audio.input_features)),
                 [prompt],
                 beam_size=self.nbest,
                 num_hypotheses=self.nbest,
-                max_length=2 * tokens,  # CTranslate2 keeps half of this for the prompt.
+                max_length=2 * room,  # CTranslate2 keeps half of this for the prompt.
             )
+            if len(result.sequences_ids[0]) >= room:
+                return []
             distinct: dict[tuple[str, ...], str] = {}
-            for text in processor.batch_decode(result.sequences_ids, skip_special_tokens=True):
+            for ids in (ids for ids in result.sequences_ids if len(ids) < room):
+                text = processor.decode(
+                    ids, skip_special_tokens=True, clean_up_tokenization_spaces=False
+                )
                 distinct.setdefault(tuple(normaliser.forms(text)), text.strip())
             return list(distinct.values())
 
@@ -132,13 +136,16 @@ class Whisper:
             Converter(self.model).convert(folder, quantization="int8", force=True)
             return ctranslate2.models.Whisper(folder, intra_threads=torch.get_num_threads())
 
-    def _prompt(self, settings: Any, language: str) -> list[int]:
-        """The tokens that ask for a transcript in `language`, without timestamps."""
-        languages = getattr(settings, "lang_to_id", None) or {}  # English-only models have none.
-        if (token := f"<|{language}|>") in languages:
-            task = [languages[token], settings.task_to_id["transcribe"]]
-        elif language == "en":
-            task = []
-        else:
-            raise UserError(f"the Whisper model {self.model!r} does not know language {language!r}")
+    def _prompt(self, settings: Any) -> list[int]:
+        """The tokens that ask for a transcript in the language, without timestamps."""
+        tokens = getattr(settings, "lang_to_id", None) or {}  # English-only models have none.
+        known = [token.strip("<|>") for token in tokens] or ["en"]
+        # This far lie a language's other codes: `fil` is Whisper's `tl`, and `nb` its `no`.
+        code = langcodes.closest_supported_match(Normaliser(self.language).language, known, 1)
+        if not code:
+            raise UserError(
+                f"the Whisper model {self.model!r} does not know --language={self.language}; "
+                f"it knows {' '.join(sorted(known))}"
+            )
+        task = [tokens[f"<|{code}|>"], settings.task_to_id["transcribe"]] if tokens else []
         return [settings.decoder_start_token_id, *task, settings.no_timestamps_token_id]

@@ -90,12 +90,20 @@ def heard[Row: (Example, Document)](
     """Gives each take that has a recording its n-best list."""
     recordings = [recording for take in takes for recording in take.recordings]
     lists = iter(recognise(recordings, recogniser, journal, workers))
-    done = []
+    done, unfinished = [], []
     for number, row, parts in takes:
-        if parts:
-            asr = tuple(join_segments(list(islice(lists, len(parts)))))
-            row = row._replace(asr=asr, simulated=False)
+        segments = list(islice(lists, len(parts)))
+        if not all(segments):
+            unfinished.append(str(parts[0]) if isinstance(parts[0], Path) else row.source)
+        elif segments:
+            row = row._replace(asr=tuple(join_segments(segments)), simulated=False)
         done.append(Take(number, row))
+    if unfinished:
+        logger.warning(
+            "Rows left as they are, as the recogniser ran out of tokens before their end: %s. "
+            "Cut such recordings shorter; on a short one, it was repeating itself.",
+            some(unfinished),
+        )
     return done
 
 

@@ -99,6 +99,13 @@ def test_audio_joins_by_stem_and_rows_without_it_stay(echo, capsys):
     assert "3 rows, 3 with hypotheses, WER 62.5%" in output.out
 
 
+def test_a_recording_that_was_cut_off_is_named_and_gives_no_hypothesis(echo, capsys):
+    record(u1="long", u2="short")
+    echo.hear = lambda samples: [] if len(samples) == 4 else ["turn it up"]
+    assert [row.asr for row in run("--audio=wavs")[:2]] == [(), ("turn it up",)]
+    assert "ran out of tokens before their end: wavs/u1.wav" in capsys.readouterr().err
+
+
 def test_resumes_and_hears_again_only_what_changed(echo, capsys):
     record(u1="one", u2="two", u3="three")
     echo.patience = 2
@@ -166,6 +173,8 @@ def test_simulation_learns_from_another_file():
     ("flags", "message"),
     [
         (["--output=./in.jsonl"], "would overwrite the input"),
+        (["--input=."], "would become part of the input"),
+        (["--recogniser=simulated", "--pairs=*.jsonl"], "would become part of the input"),
         (["--output=out.csv"], "ends in .jsonl"),
         (["--wer=0.1"], "--wer needs --recogniser=simulated"),
         (["--window=15"], "--window needs --recogniser=whisper"),
