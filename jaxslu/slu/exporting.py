@@ -40,7 +40,9 @@ def export_model(saved: SavedModel, folder: Path) -> list[Path]:
         VOCABULARY: json.dumps(_vocabulary(spec)).encode(),
     }
     if isinstance(spec.encoder, BertSpec):
-        files[TOKENIZER] = spec.encoder.tokenizer.encode()
+        # Published files pad and truncate, which would spoil a word's pieces.
+        tokenizer = json.loads(spec.encoder.tokenizer) | {"padding": None, "truncation": None}
+        files[TOKENIZER] = json.dumps(tokenizer).encode()
     write_together(epath.Path(folder), files)
     if TOKENIZER not in files:
         (folder / TOKENIZER).unlink(missing_ok=True)  # An earlier export's.
@@ -100,6 +102,7 @@ def _answer(network: Network, spec: Spec, words: WordBatch, novel: Array) -> Res
 def _vocabulary(spec: Spec) -> dict[str, Any]:
     vocabulary = {
         "written_by": __version__,
+        "jax_version": jax.__version__,
         "normaliser": spec.normaliser.to_json(),
         "max_time": spec.encoder.most_positions,
         "intents": spec.intents,
@@ -108,7 +111,9 @@ def _vocabulary(spec: Spec) -> dict[str, Any]:
         "familiar_words": spec.familiar_words,
     }
     if isinstance(spec.encoder, BertSpec):
-        return vocabulary
+        blank = spec.encoder.speller([""])  # Its ids count from 1.
+        opening, closing, unknown = (int(row) - 1 for row in (*blank.ends, *blank.ids))
+        return vocabulary | {"opening": opening, "closing": closing, "unknown": unknown}
     words, letters = spec.encoder.words, spec.encoder.alphabet.items
     spelled = spell(letters, spec.encoder.alphabet)[:, 0]
     return vocabulary | {
