@@ -1,32 +1,25 @@
-"""A BERT encoder. Its weights always come from a pretrained model, so they start at zero."""
+"""The network of every family. Its weights come from a pretrained model, so they start at zero."""
 
 import functools
-from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from flax import linen as nn
-from jaxtyping import Array, Bool, Float, UInt32
+from jaxtyping import Array, Float, Int, UInt32
 
 from jaxslu.batches.words import MAX_WORDS, WordBatch
+from jaxslu.encoders.transformer.families import BUCKETS, Sizes
 from jaxslu.models.dropout import dropout
 
 States = Float[Array, "batch time size"]
-
-
-class BertSizes(NamedTuple):
-    size: int
-    layers: int
-    heads: int
-    hidden: int  # The width of the feed-forward layer.
-    positions: int
-    epsilon: float
+Bias = Float[Array, "batch #heads #time time"]  # Of attention; it also hides the padding.
 
 
 class BertEncoder(nn.Module):
     """A word's state is that of its first piece. The pieces' vectors come with the batch."""
 
-    sizes: BertSizes
+    sizes: Sizes
     dropout: float = 0.0
     dtype: str = "float32"  # Of the matmuls. Weights, sums and the softmax stay float32.
 
@@ -41,6 +34,10 @@ class BertEncoder(nn.Module):
         positions = self.param("positions", nn.initializers.zeros, (sizes.positions, sizes.size))
         states = words.distinct.vectors.astype(jnp.float32)[words.index] + positions[time][None]
         states = dropout(_norm(sizes, "norm")(states), self.dropout, places, noise)
+        bias = jnp.where(time[None] < pieces.lengths[:, None], 0.0, -1e9)[:, None, None]
+        if sizes.relative:
+            distances = self.param("distances", nn.initializers.zeros, (BUCKETS, sizes.heads))
+            bias += distances.T[None, :, _buckets(time[None] - time[:, None])]
         # One compiled layer serves for all of them. Only an accelerator gains from unrolling.
         layers = nn.scan(
             _Layer,
@@ -51,14 +48,14 @@ class BertEncoder(nn.Module):
             unroll=1 if jax.default_backend() == "cpu" else sizes.layers,
         )(sizes, self.dropout, self.dtype, name="layers")
         noises = None if noise is None else noise + 1 + 2 * jnp.arange(sizes.layers, dtype="uint32")
-        states, _ = layers(states, noises, time[None] < pieces.lengths[:, None], places)
+        states, _ = layers(states, noises, bias, places)
 
         states = jnp.take_along_axis(states, pieces.firsts[..., None], axis=1)
         return jnp.where((time[None] < words.lengths[:, None])[..., None], states, 0)
 
 
 class _Layer(nn.Module):
-    sizes: BertSizes
+    sizes: Sizes
     dropout: float
     dtype: str
 
@@ -67,11 +64,11 @@ class _Layer(nn.Module):
         self,
         states: States,
         noise: UInt32[Array, ""] | None,
-        mask: Bool[Array, "batch time"],
+        bias: Bias,
         places: UInt32[Array, "batch time"],
     ) -> tuple[States, None]:
         sizes = self.sizes
-        mixed = self._dense(sizes.size, "mix")(self._attend(states, mask))
+        mixed = self._dense(sizes.size, "mix")(self._attend(states, bias))
         states = _norm(sizes, "mix_norm")(states + dropout(mixed, self.dropout, places, noise))
 
         hidden = _gelu(self._dense(sizes.hidden, "widen")(states))
@@ -79,18 +76,26 @@ class _Layer(nn.Module):
         change = dropout(self._dense(sizes.size, "narrow")(hidden), self.dropout, places, noise)
         return _norm(sizes, "narrow_norm")(states + change), None
 
-    def _attend(self, states: States, mask: Bool[Array, "batch time"]) -> States:
+    def _attend(self, states: States, bias: Bias) -> States:
         size, heads = self.sizes.size, self.sizes.heads
         queries, keys, values = (
-            part.reshape(*mask.shape, heads, size // heads).swapaxes(1, 2)
+            part.reshape(*states.shape[:2], heads, size // heads).swapaxes(1, 2)
             for part in jnp.split(self._dense(3 * size, "project")(states), 3, axis=-1)
         )
         scores = (queries @ keys.swapaxes(2, 3)).astype(jnp.float32) * (size // heads) ** -0.5
-        weights = jax.nn.softmax(jnp.where(mask[:, None, None], scores, -1e9))
+        weights = jax.nn.softmax(scores + bias)
         return (weights.astype(self.dtype) @ values).swapaxes(1, 2).reshape(states.shape)
 
     def _dense(self, features: int, name: str) -> nn.Dense:
         return nn.Dense(features, dtype=self.dtype, kernel_init=nn.initializers.zeros, name=name)
+
+
+def _buckets(distances: Int[Array, "time time"]) -> Int[Array, "time time"]:
+    """In each direction: one for each distance up to 8, then two for each doubling."""
+    starts = np.ceil([*range(1, 8), *(8 * 2 ** (np.arange(8) / 2))]).astype(np.int32)
+    return (abs(distances)[..., None] >= starts[None, None]).sum(-1) + BUCKETS // 2 * (
+        distances > 0
+    )
 
 
 @functools.partial(jax.checkpoint, prevent_cse=False)
@@ -99,7 +104,7 @@ def _gelu(x: Array) -> Array:
     return 0.5 * x * (1 + jax.lax.erf(x * 0.5**0.5))
 
 
-def _norm(sizes: BertSizes, name: str) -> nn.LayerNorm:
+def _norm(sizes: Sizes, name: str) -> nn.LayerNorm:
     return nn.remat(nn.LayerNorm, prevent_cse=False)(
         sizes.epsilon, use_fast_variance=False, name=name
     )

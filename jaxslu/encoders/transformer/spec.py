@@ -11,10 +11,10 @@ import numpy as np
 from jaxslu.batches.ragged import offsets_of
 from jaxslu.batches.spellers import PieceSpeller
 from jaxslu.batches.words import MAX_WORDS
-from jaxslu.encoders.transformer.network import BertEncoder, BertSizes
-from jaxslu.errors import import_extra
-
-WORD_PIECES = 16  # The encoder reads the start of a longer word.
+from jaxslu.encoders.transformer.families import FAMILIES, Sizes
+from jaxslu.encoders.transformer.network import BertEncoder
+from jaxslu.encoders.transformer.tokenizer import WORD_PIECES as WORD_PIECES
+from jaxslu.encoders.transformer.tokenizer import WordTokenizer
 
 
 @dataclasses.dataclass(frozen=True)
@@ -22,9 +22,11 @@ class BertSpec:
     """Piece n is row n + 1 of the table, as the trainer keeps row 0 for padding."""
 
     name: str  # Where it came from. Nothing is read from there again.
-    sizes: BertSizes
+    sizes: Sizes
     tokenizer: str  # The text of tokenizer.json.
     table_rows: int
+    family: str = "bert"
+    cased: bool = False  # Whether it should be given words in their written case.
 
     @property
     def size(self) -> int:
@@ -34,17 +36,23 @@ class BertSpec:
     def most_positions(self) -> int:
         return min(self.sizes.positions, MAX_WORDS)
 
+    @property
+    def rate(self) -> float:
+        """A peak learning rate for fine-tuning. Wider models need lower ones."""
+        return FAMILIES[self.family].rate * (
+            2 if self.size < 768 else 1 if self.size < 1024 else 0.4
+        )
+
     def module(self, dtype: str = "float32", sharded: bool = False) -> BertEncoder:
         return BertEncoder(self.sizes, dtype=dtype)
 
     def speller(self, words: Sequence[str], table: np.ndarray | None = None) -> PieceSpeller:
-        tokenizer, ends, unknown = self._tokenizer
-        encodings = tokenizer.encode_batch_fast(list(words), add_special_tokens=False)
-        # The tokenizer drops some characters, and a word of those alone still needs a state.
-        pieces = [encoding.ids[:WORD_PIECES] or [unknown] for encoding in encodings]
+        tokenizer = self._tokenizer
+        pieces = tokenizer.pieces(words)
         ids = np.fromiter(itertools.chain.from_iterable(pieces), np.int32) + 1
         sizes = np.fromiter(map(len, pieces), np.int32)
-        return PieceSpeller(ids, offsets_of(sizes), (ends[0] + 1, ends[1] + 1), table, sizes)
+        ends = tokenizer.opening + 1, tokenizer.closing + 1
+        return PieceSpeller(ids, offsets_of(sizes), ends, table, sizes)
 
     def to_json(self) -> dict[str, Any]:
         fields = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
@@ -52,14 +60,9 @@ class BertSpec:
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "BertSpec":
-        sizes = BertSizes(**fields["sizes"])
-        return cls(fields["name"], sizes, fields["tokenizer"], fields["table_rows"])
+        fields = fields | {"sizes": Sizes(**fields["sizes"])}
+        return cls(**{key: value for key, value in fields.items() if key != "kind"})
 
     @functools.cached_property
-    def _tokenizer(self) -> tuple[Any, list[int], int]:
-        tokenizer = import_extra("tokenizers", "pretrained").Tokenizer.from_str(self.tokenizer)
-        tokenizer.no_padding()
-        tokenizer.no_truncation()
-        tokenizer.encode_special_tokens = True  # A user's "[SEP]" is text.
-        unknown = tokenizer.token_to_id(getattr(tokenizer.model, "unk_token", "<unk>"))
-        return tokenizer, tokenizer.encode("").ids, unknown
+    def _tokenizer(self) -> WordTokenizer:
+        return WordTokenizer(self.tokenizer)

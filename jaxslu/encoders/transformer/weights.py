@@ -1,86 +1,91 @@
-"""Reads a BERT model in the hub's format, without PyTorch."""
+"""Reads a pretrained model in the hub's format, without PyTorch."""
 
-import json
+from typing import Any
 
 import numpy as np
 import safetensors.numpy
 
 from jaxslu.encoders.transformer import hub
-from jaxslu.encoders.transformer.network import BertSizes
+from jaxslu.encoders.transformer.families import BUCKETS, FAMILIES, Family
 from jaxslu.encoders.transformer.spec import BertSpec
+from jaxslu.encoders.transformer.tokenizer import read_tokenizer
 from jaxslu.errors import UserError
 from jaxslu.task import TABLE, Params
-
-# What `BertEncoder` computes. A model that says otherwise would load and then be wrong.
-REQUIRED = {"model_type": "bert", "hidden_act": "gelu", "position_embedding_type": "absolute"}
-SIZES = (
-    "hidden_size",
-    "num_hidden_layers",
-    "num_attention_heads",
-    "intermediate_size",
-    "max_position_embeddings",
-)
-DENSE = {
-    "project": ["attention.self.query", "attention.self.key", "attention.self.value"],
-    "mix": ["attention.output.dense"],
-    "widen": ["intermediate.dense"],
-    "narrow": ["output.dense"],
-}
-NORMS = {"mix_norm": "attention.output.LayerNorm", "narrow_norm": "output.LayerNorm"}
 
 
 def read_pretrained(name: str) -> tuple[BertSpec, Params]:
     """`name` is a folder or a hub name. The weights are those of a network's `encoder`."""
     files = hub.find_files(name)
+    config = hub.read_json(files, hub.CONFIG)
+    kind = config.get("model_type") or "bert"  # The oldest configs do not say.
     try:
-        config = json.loads(files[hub.CONFIG].read_bytes())
-        for key, wanted in REQUIRED.items():
-            if config.get(key, wanted) != wanted:
-                raise UserError(
-                    f"model.encoder={name} has {key} {config[key]!r}, but jaxslu reads only "
-                    f"{wanted!r}; choose a BERT model, such as {', '.join(hub.SHORT_NAMES)}"
-                )
-        sizes = BertSizes(*(config[key] for key in SIZES), config.get("layer_norm_eps", 1e-12))  # type: ignore[call-arg]
-        weights = _convert(safetensors.numpy.load_file(files[hub.WEIGHTS]), sizes)
-        tokenizer = json.dumps(json.loads(files[hub.TOKENIZER].read_bytes()))
+        sizes = FAMILIES[kind].sizes(config)
+        weights = _convert(_read_arrays(files, FAMILIES[kind]), FAMILIES[kind], config)
+        tokenizer, cased = read_tokenizer(files, kind, len(weights[TABLE]) - 1)
     except (ValueError, KeyError, TypeError, safetensors.SafetensorError) as error:
-        raise UserError(f"model.encoder={name} is damaged or not BERT ({error!r})") from None
-    return BertSpec(name, sizes, tokenizer, len(weights[TABLE])), weights
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else error
+        raise UserError(
+            f"model.encoder={name} is damaged, or not a {kind} model: {cause}; fetch it again"
+        ) from None
+    return BertSpec(name, sizes, tokenizer, len(weights[TABLE]), kind, cased), weights
 
 
-def _convert(saved: dict[str, np.ndarray], sizes: BertSizes) -> Params:
-    # Older models call a norm's weights gamma and beta, and those with a head add a prefix.
-    arrays = {
-        key.removeprefix("bert.").replace(".gamma", ".weight").replace(".beta", ".bias"): array
-        for key, array in saved.items()
+def _read_arrays(files: hub.Files, family: Family) -> dict[str, np.ndarray]:
+    """Older models call a norm's weights gamma and beta. NumPy knows bfloat16 through JAX."""
+    return {
+        key.removeprefix(family.prefix)
+        .replace(".gamma", ".weight")
+        .replace(".beta", ".bias"): array
+        for file, path in files.items()
+        if file.endswith(".safetensors")
+        for key, array in safetensors.numpy.load_file(path).items()
     }
 
-    def one(key: str) -> np.ndarray:
-        return arrays[key].astype(np.float32, copy=False)
 
-    def stacked(parts: list[str], kind: str) -> np.ndarray:
+def _convert(arrays: dict[str, np.ndarray], family: Family, config: dict[str, Any]) -> Params:
+    """Empties `arrays` as it goes, so that a model is never held twice."""
+    sizes, skipped = family.sizes(config), family.first_position(config)
+    size, hidden = sizes.size, sizes.hidden
+
+    def take(key: str, *shape: int | None) -> np.ndarray:
+        array = arrays.pop(key)
+        if array.shape != (shape[0] or len(array), *shape[1:]):
+            raise ValueError(f"{key} has the shape {array.shape}, which {hub.CONFIG} contradicts")
+        return array.astype(np.float32, copy=False)
+
+    def stacked(parts: tuple[str, ...], kind: str, *shape: int) -> np.ndarray:
         layers = [
-            np.concatenate([one(f"encoder.layer.{number}.{part}.{kind}") for part in parts]).T
-            for number in range(sizes.layers)
+            np.concatenate([take(f"{family.layer}.{n}.{part}.{kind}", *shape) for part in parts]).T
+            for n in range(sizes.layers)
         ]
-        return np.stack(layers)
+        return np.ascontiguousarray(layers)
 
-    layers = {
-        name: {"kernel": stacked(parts, "weight"), "bias": stacked(parts, "bias")}
-        for name, parts in DENSE.items()
-    } | {
-        name: {"scale": stacked([part], "weight"), "bias": stacked([part], "bias")}
-        for name, part in NORMS.items()
-    }
-    # Every piece is of the first segment, so that vector joins the positions'.
-    segment = one("embeddings.token_type_embeddings.weight")[:1]
+    def dense(inputs: int, outputs: int, *parts: str) -> Params:
+        kernel = stacked(parts, "weight", outputs, inputs)
+        return {"kernel": kernel, "bias": stacked(parts, "bias", outputs)}
+
+    def norm(*parts: str) -> Params:
+        return {"scale": stacked(parts, "weight", size), "bias": stacked(parts, "bias", size)}
+
+    positions = take("embeddings.position_embeddings.weight", skipped + sizes.positions, size)
+    if family.segments:  # Every piece is of the first segment, so that vector joins the positions'.
+        positions = positions + take("embeddings.token_type_embeddings.weight", None, size)[:1]
     encoder = {
-        "positions": one("embeddings.position_embeddings.weight") + segment,
+        "positions": positions[skipped:],
         "norm": {
-            "scale": one("embeddings.LayerNorm.weight"),
-            "bias": one("embeddings.LayerNorm.bias"),
+            "scale": take("embeddings.LayerNorm.weight", size),
+            "bias": take("embeddings.LayerNorm.bias", size),
         },
-        "layers": layers,
+        "layers": {
+            "project": dense(size, size, *family.project),
+            "mix": dense(size, size, family.mix),
+            "mix_norm": norm(family.mix_norm),
+            "widen": dense(size, hidden, family.widen),
+            "narrow": dense(hidden, size, family.narrow),
+            "narrow_norm": norm(family.narrow_norm),
+        },
     }
-    table = np.pad(one("embeddings.word_embeddings.weight"), ((1, 0), (0, 0)))
+    if family.relative:
+        encoder["distances"] = take("encoder.relative_attention_bias.weight", BUCKETS, sizes.heads)
+    table = np.pad(take("embeddings.word_embeddings.weight", None, size), ((1, 0), (0, 0)))
     return {"network": {"encoder": encoder}, TABLE: table}
