@@ -14,6 +14,7 @@ from jaxslu import cli
 from jaxslu.errors import UserError
 
 if TYPE_CHECKING:
+    from jaxslu.data.public import Library
     from jaxslu.text import Normaliser
 
 command = cli.Command(__doc__)
@@ -31,7 +32,7 @@ flags.DEFINE_string(
     "asr",
     None,
     "Recogniser output to join, by id or else by line: plain lines, Kaldi text, SCTK trn, "
-    "Whisper JSON or Amazon Transcribe JSON; a file, folder or glob.",
+    "or the files of Whisper, whisper.cpp, NeMo or Amazon Transcribe; a file, folder or glob.",
     flag_values=FLAGS,
 )
 flags.DEFINE_string(
@@ -73,11 +74,11 @@ def _convert_utterances(normaliser: "Normaliser") -> str:
     if FLAGS.spoken:
         raise UserError(f"--spoken is for documents, and {FLAGS.input} holds none; leave it out")
     library = Library(download=FLAGS.download, language=FLAGS.language)
-    if FLAGS.output:
-        _check_output(Path(FLAGS.output), [f for _, f in reading.files_of(FLAGS.input, library)])
+    _check_output(library)
     with reading.paused_gc():
         corpus = reading.read_corpus(FLAGS.input, library, lossy=True)
         outcome = FLAGS.asr and attach.attach(corpus, FLAGS.asr, FLAGS.recordings, normaliser)
+        corpus.cut_loops()
         report = summary.describe(corpus, outcome or None, normaliser)
         if FLAGS.output:
             write_corpus(FLAGS.output, corpus)
@@ -88,8 +89,7 @@ def _convert_documents(normaliser: "Normaliser") -> str:
     from jaxslu.data import summary
     from jaxslu.data.documents import files, joining, spoken
 
-    if FLAGS.output:
-        _check_output(Path(FLAGS.output), files.document_files(FLAGS.input))
+    _check_output()
     documents, outcome = files.read_documents(FLAGS.input), None
     if FLAGS.asr:
         documents, outcome = joining.with_hypotheses(
@@ -102,12 +102,12 @@ def _convert_documents(normaliser: "Normaliser") -> str:
     return summary.describe_documents(documents, outcome, normaliser)
 
 
-def _check_output(output: Path, inputs: list[Path]) -> None:
-    if output.suffix.lower() != ".jsonl":
-        raise UserError(f"--output={output}: the native format's files end in .jsonl")
-    inputs = [*inputs, Path(FLAGS.asr)] if FLAGS.asr else inputs
-    if output.exists() and any(file.exists() and output.samefile(file) for file in inputs):
-        raise UserError(f"--output={output} is also an input, which would be lost; name a new file")
+def _check_output(library: "Library | None" = None) -> None:
+    from jaxslu.data.overwriting import protect_inputs
+
+    if FLAGS.output and Path(FLAGS.output).suffix.lower() != ".jsonl":
+        raise UserError(f"--output={FLAGS.output}: the native format's files end in .jsonl")
+    protect_inputs("--output", FLAGS.output, [FLAGS.input, FLAGS.asr, FLAGS.recordings], library)
 
 
 if __name__ == "__main__":

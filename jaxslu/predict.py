@@ -3,8 +3,8 @@
   echo "play some jazz" | jaxslu predict --model=runs/music/model
   jaxslu predict --model=runs/music/model --input=requests.jsonl --threshold=0.7
 
-The input is plain text, or JSONL with a "text" in each row. An intent and slot model also reads
-rows that have only "asr", a recogniser's n-best list, and at a terminal it highlights the slots.
+The input is plain text, or JSON or CSV with a "text" in each row. An intent and slot model also
+reads "asr", a recogniser's n-best list. A bad row gets a line with an "error", and status 1.
 """
 
 import gc

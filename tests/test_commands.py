@@ -8,7 +8,7 @@ import filelock
 import pytest
 
 from jaxslu.__main__ import COMMANDS
-from jaxslu.data import read_examples
+from jaxslu.data import read_examples, write_examples
 from jaxslu.store import load_folder, save_folder
 
 
@@ -43,7 +43,8 @@ def test_evaluate_repeats_the_runs_scores(toy, toy_run, jaxslu_command):
 def test_predictions_of_predict_score_as_the_model_does(
     toy, toy_run, tmp_path, jaxslu_command, flag, view, scored_as
 ):
-    flags = [f"--model={toy_run}/model", f"--input={toy}/test.jsonl", flag]
+    write_examples(tmp_path / "in.jsonl", read_examples(toy / "test.jsonl"))  # Without brackets.
+    flags = [f"--model={toy_run}/model", f"--input={tmp_path}/in.jsonl", flag]
     printed = jaxslu_command("predict", *flags)
     (tmp_path / "out.jsonl").write_text("".join(printed.splitlines(keepends=True)[::-1]))
     flags = [f"--data={toy}/test.jsonl", f"--predictions={tmp_path}/out.jsonl", "--json"]
@@ -127,6 +128,19 @@ def test_predict_names_the_line_or_flag_at_fault(toy_run, tmp_path, jaxslu_comma
         ("--punctuation=x", "--punctuation does not apply to the slu task"),
     ]:
         assert message in jaxslu_command("predict", *flags, extra, fails=True)
+
+
+def test_predict_answers_the_rows_round_a_bad_one(toy_run, tmp_path, capsys, write_rows):
+    from jaxslu import predict
+
+    texts = ["play help [live: 1965", "go " * 1025, 5, "stop"]
+    path = write_rows(tmp_path / "in.jsonl", [{"id": n, "text": t} for n, t in enumerate(texts)])
+    with pytest.raises(SystemExit, match="1"):
+        predict.command.run(predict.main, [f"--model={toy_run}/model", f"--input={path}"])
+    rows = [json.loads(line) for line in capsys.readouterr().out.splitlines()]
+    assert [row["id"] for row in rows] == ["0", "1", "2", "3"]
+    assert [row.get("text") for row in rows] == [texts[0], None, None, "stop"]
+    assert rows[1]["error"].startswith(f"{path}:2: 1,025 words")
 
 
 def test_predict_answers_at_once_and_ends_quietly_without_any_training_library(toy_run):

@@ -8,9 +8,8 @@ from jaxslu.data.corpus import Corpus
 from jaxslu.data.example import Example
 from jaxslu.data.files import read_lines
 from jaxslu.data.formats import table
-from jaxslu.data.recognisers import Recording, read_recordings, recording_key
+from jaxslu.data.recognisers import Recording, name_parts, read_recordings
 from jaxslu.data.records import CheckLength
-from jaxslu.data.slots import check_length
 from jaxslu.errors import DataError
 from jaxslu.text import Normaliser, word_errors
 
@@ -28,7 +27,7 @@ def attach(
     asr: str,
     table_path: str | None,
     normaliser: Normaliser,
-    check: CheckLength = check_length,
+    check: CheckLength | None = None,
 ) -> Outcome:
     """Gives the rows of `corpus` the hypotheses at `asr`: one row for each recording."""
     examples = corpus.examples
@@ -36,13 +35,18 @@ def attach(
     if table_path:
         method = "transcript"
         keys = [_spoken(example.text, normaliser) for example in examples]
-        files = _read_table(table_path, normaliser)
+        files = _read_table(table_path, normaliser, corpus)
     else:
         method = "id"
         keys = [example.id for example in examples]
         files = [(key, key) for key in keys if key] + corpus.recordings
-    known = {recording_key(file) for _, file in files}
-    recordings = read_recordings(asr, known, check)
+
+    def said(at: int, word: str) -> bool:
+        forms = {*normaliser.forms(examples[at].text)} if at < len(examples) else set()
+        return forms.issuperset(normaliser.forms(word))
+
+    known = {name for _, file in files for name in (file, name_parts(file)[-1])}
+    recordings = read_recordings(asr, known, check, corpus, said)
     if not recordings:
         raise DataError(f"{asr}: found no hypotheses")
     named = all(recording.id for recording in recordings)
@@ -71,9 +75,9 @@ def _spoken(text: str, normaliser: Normaliser) -> str:
     return " ".join(normaliser.forms(text))
 
 
-def _read_table(path: str, normaliser: Normaliser) -> list[tuple[str, str]]:
+def _read_table(path: str, normaliser: Normaliser, corpus: Corpus) -> list[tuple[str, str]]:
     files = []
-    for row, source in table.records(read_lines(path), path, ("text", "file", "id"), Corpus()):
+    for row, source in table.records(read_lines(path), path, ("text", "file", "id"), corpus):
         if not (file := row.get("file", row.get("id"))):
             raise DataError(f"{source}: no file; the table needs the columns transcript and file")
         files.append((_spoken(row.get("text", ""), normaliser), file))
@@ -108,12 +112,16 @@ def refuse_misaligned(
             worst = max(window, key=lambda pair: word_errors(pair.reference, pair.hypothesis))
             raise DataError(
                 f"{window[0].recording.source}: the join is misaligned: {len(window)} rows from "
-                f"here have a WER of {errors / max(words, 1):.0%}, no better than with their "
-                f"neighbours' hypotheses. {worst.example.source} is {worst.example.text!r:.80}, "
-                f"but got {worst.recording.asr[0]!r:.80}; check the order and the ids"
+                f"here have {errors / max(words, 1):.0%} of their words wrong, no better than "
+                f"with their neighbours' hypotheses. {worst.example.source} is "
+                f"{worst.example.text!r:.80}, but got {worst.recording.asr[0]!r:.80}; "
+                "check the order and the ids"
             )
 
 
 def _errors(pairs: list[_Pair], shift: int) -> int:
     shifted = pairs[shift:] + pairs[:shift]
-    return sum(word_errors(a.reference, b.hypothesis) for a, b in zip(pairs, shifted, strict=True))
+    return sum(  # No row is more than wholly wrong, or one loop would outweigh all the others.
+        min(word_errors(a.reference, b.hypothesis), max(len(a.reference), 1))
+        for a, b in zip(pairs, shifted, strict=True)
+    )

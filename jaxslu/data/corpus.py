@@ -2,7 +2,7 @@
 
 import dataclasses
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import orjson
@@ -10,41 +10,37 @@ import orjson
 from jaxslu.data.example import Example
 from jaxslu.data.files import replacing
 from jaxslu.data.labels import plain_name
+from jaxslu.data.notes import Notes
 from jaxslu.data.records import to_record
-from jaxslu.data.slots import refuse_loss
+from jaxslu.data.slots import MAX_UTTERANCE
+from jaxslu.data.split_names import select
+from jaxslu.text import Normaliser
 
 Synonyms = dict[str, dict[str, str]]  # Slot type, then a value as typed, to the canonical value.
 
 ANY_TYPE = ""  # While reading: synonyms that hold for every slot type, as Rasa's do.
+MAX_WORDS = 1024  # In one utterance; a spoken request has about ten.
+_KEPT_OF_A_LOOP = 300  # Characters past the length of the transcript.
 _SYNONYMS_A_ROW = 1000
 
 
 @dataclasses.dataclass
-class Corpus:
+class Corpus(Notes):
     """Readers add to this, file by file."""
 
     examples: list[Example] = dataclasses.field(default_factory=list)
     splits: list[str | None] = dataclasses.field(default_factory=list)  # One for each example.
     synonyms: Synonyms = dataclasses.field(default_factory=dict)
     recordings: list[tuple[str, str]] = dataclasses.field(default_factory=list)  # Row id, file.
-    notes: dict[str, list[str]] = dataclasses.field(
-        default_factory=dict
-    )  # What was left out, where.
-    lossy: bool = False  # Whether annotation that a row cannot hold is noted, or refused.
+    # Each slot type, value and canonical value that a file has named, and where first.
+    _claims: dict[tuple[str, str, str], str] = dataclasses.field(default_factory=dict)
 
     def add(self, example: Example, split: str | None = None) -> None:
         self.examples.append(example)
         self.splits.append(split)
 
-    def add_synonyms(self, slot_type: str, values: Mapping[str, str]) -> None:
-        self.synonyms.setdefault(slot_type, {}).update(values)
-
-    def note(self, source: str, what: str) -> None:
-        """Records input that is no annotation and was passed over."""
-        self.notes.setdefault(what, []).append(source)
-
-    def lose(self, source: str, what: str) -> None:
-        (self.note if self.lossy else refuse_loss)(source, what)
+    def add_synonym(self, slot_type: str, value: str, canonical: str, source: str) -> None:
+        self._claims.setdefault((slot_type, value.strip(), canonical.strip()), source)
 
     def described_notes(self) -> list[str]:
         return [f"{what}: {some(sources)}" for what, sources in self.notes.items()]
@@ -57,7 +53,7 @@ class Corpus:
         return parts
 
     def keep(self, split: str) -> None:
-        self.examples = self.by_split().get(split, [])
+        self.examples = select(self.examples, self.splits, split)
         self.splits = [None] * len(self.examples)
 
     def complete_slots(self, first: int) -> None:
@@ -67,17 +63,23 @@ class Corpus:
             for example in self.examples[first:]
         ]
 
+    def cut_loops(self) -> None:
+        """A recogniser that loops must not cost a file its other rows, nor this row its errors."""
+        forms = Normaliser().forms
+        for index, row in enumerate(self.examples):
+            for rank, heard in enumerate(row.asr):
+                if len(heard) <= (most := len(row.text) + _KEPT_OF_A_LOOP):
+                    continue
+                if len(heard) > MAX_UTTERANCE or len(forms(heard)) > MAX_WORDS:
+                    self.note(row.source, "the end of a hypothesis that runs past the length limit")
+                    asr = (*row.asr[:rank], heard[: min(most, MAX_UTTERANCE)], *row.asr[rank + 1 :])
+                    row = self.examples[index] = row._replace(asr=asr)
+
     def resolve(self) -> None:
         """Fills each slot's `resolved` from the synonyms, whatever its case and spacing."""
-        if general := self.synonyms.pop(ANY_TYPE, None):
-            for kind in sorted({s.type for example in self.examples for s in example.slots or ()}):
-                self.synonyms[kind] = general | self.synonyms.get(kind, {})
-        canonical = {
-            (kind, plain_name(value)): resolved
-            for kind, values in self.synonyms.items()
-            for value, resolved in values.items()
-        }
-        for index, example in enumerate(self.examples if canonical else ()):
+        if not (canonical := self._settle()):
+            return
+        for index, example in enumerate(self.examples):
             if example.slots:
                 keys = [(s.type, plain_name(example.text[s.start : s.end])) for s in example.slots]
                 slots = [
@@ -85,6 +87,33 @@ class Corpus:
                     for slot, key in zip(example.slots, keys, strict=True)
                 ]
                 self.examples[index] = example._replace(slots=tuple(slots))
+
+    def learn_synonyms(self, rows: Iterable[Example]) -> Synonyms:
+        """The synonyms, with those that the slots of `rows` name for themselves."""
+        for row in rows:
+            for start, end, kind, resolved in row.slots or ():
+                if resolved is not None:
+                    self.add_synonym(kind, row.text[start:end], resolved, row.source)
+        self._settle()
+        return self.synonyms
+
+    def _settle(self) -> dict[tuple[str, str], str]:
+        """Sets `synonyms`. One that stands for two canonical values stands for neither."""
+        rows = self.examples if self._claims else ()
+        kinds = sorted({slot.type for row in rows for slot in row.slots or ()})
+        meanings: dict[tuple[str, str], list[tuple[str, str, str]]] = {}
+        for (kind, value, resolved), source in self._claims.items():
+            for own in kinds if kind == ANY_TYPE else [kind]:
+                meanings.setdefault((own, plain_name(value)), []).append((value, resolved, source))
+        self.synonyms, canonical = {}, {}
+        for key, claims in meanings.items():
+            if len(names := {repr(resolved): source for _, resolved, source in claims}) > 1:
+                what = f"the synonym {claims[0][0]!r}, which stands for {' and '.join(names)}"
+                self.notes[what] = list(names.values())
+            else:
+                self.synonyms.setdefault(key[0], {}).update(claim[:2] for claim in claims)
+                canonical[key] = claims[0][1]
+        return canonical
 
 
 def some(items: list[str], shown: int = 3) -> str:

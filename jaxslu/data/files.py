@@ -1,10 +1,12 @@
 """Bytes to numbered lines and JSON values, within the stated limits; and atomic writing."""
 
+import collections
 import contextlib
 import errno
 import functools
 import hashlib
 import io
+import json
 import os
 import re
 import time
@@ -22,8 +24,7 @@ MAX_NESTING = 100
 
 Lines = Iterable[tuple[int, str]]
 
-_NOT_TEXT = re.compile("[\0\udc80-\udcff]")  # NUL, or a byte that UTF-8 could not decode.
-_TOO_DEEP = f"nested more than {MAX_NESTING} levels deep, which is the limit"
+_UNDECODED = re.compile("[\udc80-\udcff]")
 
 
 def read_lines(
@@ -41,18 +42,21 @@ def read_lines(
         stack.callback(lambda: text.closed or text.detach())
         for number, line in enumerate(iter(lambda: text.readline(limit + 1), ""), 1):
             line = line.removesuffix("\n")
-            if len(line) > limit:
-                raise DataError(
-                    f"{name}:{number}: the line is over the limit of {limit:,} characters"
-                )
-            if "\0" in line or not line.isascii():
-                if _NOT_TEXT.search(line):
-                    cause = "holds a NUL byte" if "\0" in line else "is in another encoding"
-                    raise DataError(
-                        f"{name}:{number}: not UTF-8 text, as it {cause}; save the file as UTF-8"
-                    )
-                line = line.removeprefix("\ufeff")  # On any line: files get concatenated.
-            yield number, line
+            if fault := fault_of(line, limit):
+                raise DataError(f"{name}:{number}: {fault}")
+            yield number, line.removeprefix("\ufeff")  # On any line: files get concatenated.
+
+
+def fault_of(line: str, limit: int) -> str | None:
+    """Why a line that was decoded with `surrogateescape` cannot be read."""
+    if len(line) > limit:
+        return f"the line is over the limit of {limit:,} characters"
+    if "\0" not in line and (line.isascii() or not _UNDECODED.search(line)):
+        return None
+    if line.startswith(("PK\3\4", "\udcd0\udccf\x11")):
+        return "a workbook or an archive cannot be read; save the sheet as CSV (UTF-8)"
+    cause = "holds a NUL byte" if "\0" in line else "is in another encoding"
+    return f"not UTF-8 text, as it {cause}; save the file as UTF-8"
 
 
 def join_lines(lines: Lines, name: str) -> str:
@@ -72,21 +76,44 @@ def parse_json(text: str, source: str) -> Any:
     """Parses one line, whose `source` is "file:line", or a whole file, named by `source`."""
     try:
         value = orjson.loads(text)
-    except orjson.JSONDecodeError as error:
-        if "depth" in error.msg or "recursion" in error.msg:
-            raise too_deep(source) from None
-        where = source if re.search(r":\d+$", source) else f"{source}:{error.lineno}"
-        near = text[max(error.pos - 20, 0) : error.pos + 20]
-        raise DataError(
-            f"{where}: broken JSON at column {error.colno}, near {near!r}: {error.msg}"
-        ) from None
+        # orjson is quick, but keeps the last of a repeated key, whose colon is then missing.
+        is_whole = orjson.dumps(value).count(b":") == text.count(":") and "\\u003" not in text
+    except (orjson.JSONDecodeError, orjson.JSONEncodeError):
+        is_whole = False
+    if not is_whole:
+        value = _parse_with_care(text, source)
     if text.count("[") + text.count("{") > MAX_NESTING and _depth(value) > MAX_NESTING:
         raise too_deep(source)
     return value
 
 
+def _parse_with_care(text: str, source: str) -> Any:
+    """Python writes NaN, though JSON has none. It is read as null."""
+
+    def unrepeated(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        if len(found := dict(pairs)) < len(pairs):
+            ((key, _),) = collections.Counter(key for key, _ in pairs).most_common(1)
+            raise DataError(f"{source}: the key {key!r:.40} comes twice in one object; merge them")
+        return found
+
+    try:
+        value = json.loads(text, object_pairs_hook=unrepeated, parse_constant=lambda _: None)
+        json.dumps(value, ensure_ascii=False).encode()  # Refuses half of a surrogate pair.
+    except RecursionError:
+        raise too_deep(source) from None
+    except json.JSONDecodeError as error:
+        where = source if re.search(r":\d+$", source) else f"{source}:{error.lineno}"
+        near = text[max(error.pos - 20, 0) : error.pos + 20]
+        raise DataError(
+            f"{where}: broken JSON at column {error.colno}, near {near!r}: {error.msg}"
+        ) from None
+    except ValueError as error:
+        raise DataError(f"{source}: broken JSON: {error}") from None
+    return value
+
+
 def too_deep(source: str) -> DataError:
-    return DataError(f"{source}: {_TOO_DEEP}")
+    return DataError(f"{source}: nested more than {MAX_NESTING} levels deep, which is the limit")
 
 
 def _depth(value: Any) -> int:

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from typing import NamedTuple
 
 from jaxslu.data.example import Example
-from jaxslu.data.recognisers import Recording, recording_key
+from jaxslu.data.recognisers import Recording, name_parts
 from jaxslu.errors import DataError
 
 
@@ -19,17 +19,13 @@ class Joined(NamedTuple):
             example._replace(
                 asr=recording.asr,
                 simulated=recording.simulated,
-                id=example.id if len(found) == 1 and example.id else _id(recording),
+                id=example.id if len(found) == 1 and example.id else recording.id,
             )
             for recording in found
         ] or [example]
 
     def all_rows(self, examples: Sequence[Example]) -> list[Example]:
         return [row for index, example in enumerate(examples) for row in self.rows(index, example)]
-
-
-def _id(recording: Recording) -> str | None:
-    return recording.id and recording_key(recording.id)
 
 
 def deal(keys: Sequence[Hashable], keyed: Iterable[tuple[Hashable, Recording]]) -> Joined:
@@ -49,18 +45,44 @@ def deal(keys: Sequence[Hashable], keyed: Iterable[tuple[Hashable, Recording]]) 
 
 
 def by_name(
-    keys: Sequence[Hashable], files: Iterable[tuple[Hashable, str]], recordings: list[Recording]
+    keys: Sequence[Hashable], files: Sequence[tuple[Hashable, str]], recordings: list[Recording]
 ) -> Joined:
     """`files` pairs a row's key with the id or file name of one of its recordings."""
-    owners = {recording_key(file): key for key, file in files}
-    seen: dict[str | None, Recording] = {}
-    for recording in recordings:
-        if (first := seen.setdefault(_id(recording), recording)) is not recording:
+    ours, theirs = _comparable([file for _, file in files], [r.id or "" for r in recordings])
+    owners: dict[str, dict[Hashable, str]] = {}
+    for name, (key, file) in zip(ours, files, strict=True):
+        owners.setdefault(name, {})[key] = file
+    seen: dict[str, Recording] = {}
+    for name, recording in zip(theirs, recordings, strict=True):
+        if (first := seen.setdefault(name, recording)) is not recording:
             raise DataError(
-                f"{recording.source}: the recording {_id(recording)!r} is also at {first.source}; "
+                f"{recording.source}: the recording {name!r} is also at {first.source}; "
                 'each needs its own id, and an n-best list goes in one JSON row, under "asr"'
             )
-    return deal(keys, ((owners.get(name or ""), recording) for name, recording in seen.items()))
+        if len(rivals := list(owners.get(name, {}).values())) > 1:
+            raise DataError(
+                f"{recording.source}: the recording {name!r} fits two rows, as {rivals[0]!r} and "
+                f"as {rivals[1]!r}; give each its own name, or the recordings their folders"
+            )
+    named = ((next(iter(owners.get(n, ())), None), r._replace(id=n)) for n, r in seen.items())
+    return deal(keys, named)
+
+
+def _comparable(*sides: list[str]) -> list[list[str]]:
+    """Each name as its stem, after its folders if both sides use some that tell names apart.
+
+    In `audio/anna/1.wav`, `audio/bob/1.wav` and `asr/anna/1.json`, those are anna and bob.
+    """
+    parts = [list(map(name_parts, side)) for side in sides]
+    folders = [
+        [set(own) for own in {tuple(name[:-1]) for name in side}] or [set()] for side in parts
+    ]
+    used = [set.union(*side) for side in folders]
+    telling = set.union(
+        *(some - set.intersection(*s) for some, s in zip(used, folders, strict=True))
+    )
+    kept = telling if telling.intersection(*used) else set()
+    return [["/".join([*filter(kept.__contains__, n[:-1]), n[-1]]) for n in side] for side in parts]
 
 
 def by_line(count: int, recordings: list[Recording], name: str) -> Joined:

@@ -1,25 +1,18 @@
-"""The one spelling of an intent, a slot type, a split and a field name."""
+"""The one spelling of an intent, a slot type and a field name."""
 
 import functools
 import re
 import sys
 import unicodedata
 
-SPLITS = ("train", "dev", "test")
-
-_SPLIT_NAMES = {
-    **dict.fromkeys(("train", "training"), "train"),
-    **dict.fromkeys(("dev", "devel", "development", "val", "valid", "validation"), "dev"),
-    **dict.fromkeys(("test", "testing"), "test"),
-}
 # For each field, the names that it goes by, the most certain first.
 _FIELD_NAMES = {
     "text": ("text", "utterance", "utt", "sentence", "transcript", "transcription", "query"),
     "intent": ("intent", "intent_name", "label", "category"),
     "slots": ("slots", "tags", "slot_tags"),
-    "asr": ("asr", "hypothesis", "hypotheses", "nbest", "n_best"),
+    "asr": ("asr", "hypothesis", "hypotheses", "nbest", "n_best", "hyp", "pred_text"),
     "id": ("id", "utterance_id", "utt_id"),
-    "file": ("file", "audio", "path", "filename", "file_name", "recording"),
+    "file": ("file", "audio", "path", "filename", "file_name", "recording", "audio_filepath"),
     "split": ("split", "partition"),
     **{name: (name,) for name in ("group", "domain", "simulated", "synonyms")},
 }
@@ -38,11 +31,6 @@ def intent_label(name: str) -> str | None:
     if all(part[:1].isalnum() for part in parts):  # Not so `c#` or `#help`.
         name = "#".join(sorted(set(parts)))
     return label(name) or None
-
-
-def split_named(name: str) -> str | None:
-    """ "train", "dev" or "test", if `name` is one of their usual names."""
-    return _SPLIT_NAMES.get(name.strip().lower())
 
 
 @functools.lru_cache(maxsize=256)

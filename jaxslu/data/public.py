@@ -11,8 +11,8 @@ from jaxslu.data import downloads, formats, joins
 from jaxslu.data.corpus import Corpus
 from jaxslu.data.example import Example
 from jaxslu.data.formats import parallel
-from jaxslu.data.labels import SPLITS
 from jaxslu.data.recognisers import Recording, read_recordings
+from jaxslu.data.split_names import SPLITS
 from jaxslu.errors import DataError, UserError
 
 logger = logging.getLogger(__name__)

@@ -2,20 +2,21 @@
 
 import re
 from collections.abc import Container, Iterator
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from jaxslu.data import formats
-from jaxslu.data.corpus import Corpus
 from jaxslu.data.files import expecting
 from jaxslu.data.formats import json_rows, table, transcripts
+from jaxslu.data.notes import Notes
 from jaxslu.data.paths import find_files
 from jaxslu.data.records import CheckLength, as_name, n_best, with_native_keys
-from jaxslu.data.slots import check_length
 from jaxslu.errors import DataError
 
-_SUFFIXES = (".json", ".jsonl", ".txt", ".trn", ".hyp", ".csv", ".tsv")
-_EXTENSIONS = re.compile(r"(\.(wav|flac|mp3|mp4|m4a|ogg|opus|webm|sph|json|txt))+$", re.IGNORECASE)
+# Whisper writes each result in several forms side by side. The fullest comes first.
+_SUFFIXES = (".json", ".jsonl", ".tsv", ".csv", ".txt", ".trn", ".hyp", ".text")
+_AUDIO = "wav|flac|mp3|mp4|m4a|aac|aiff?|ogg|opus|webm|sph"
+_EXTENSIONS = re.compile(rf"(\.({_AUDIO}|jsonl?|txt|[ct]sv)){{1,3}}$", re.IGNORECASE)
 
 
 class Recording(NamedTuple):
@@ -27,71 +28,101 @@ class Recording(NamedTuple):
     simulated: bool = False
 
 
+def name_parts(name: str) -> list[str]:
+    """The folders of a recording's name, then its stem."""
+    return _EXTENSIONS.sub("", name).replace("\\", "/").split("/")
+
+
 def recording_key(name: str) -> str:
-    """`audio/u1.wav`, `u1.wav.json` and `u1` all name the recording `u1`."""
-    stem = _EXTENSIONS.sub("", name[-300:])
-    return name if stem == name[-300:] else PureWindowsPath(stem).name
+    """`audio/u1.wav`, `u1.wav.json` and `u1` all have the stem `u1`."""
+    return name_parts(name)[-1] if _EXTENSIONS.search(name) else name
 
 
 def read_recordings(
-    path: str, known_ids: Container[str] = (), check: CheckLength = check_length
+    path: str,
+    known_ids: Container[str] = (),
+    check: CheckLength | None = None,
+    notes: Notes | None = None,
+    said: transcripts.Said | None = None,
 ) -> list[Recording]:
-    """Reads a file, folder or glob. `known_ids` help to tell Kaldi's ids from first words."""
-    files, _ = find_files(
-        path, lambda file: file.suffix.lower() in _SUFFIXES or file.name == "text"
-    )
-    # Whisper writes each result in several forms side by side, of which JSON is the fullest.
-    in_json = {file.with_suffix("") for file in files if file.suffix.lower() == ".json"}
-    files = [f for f in files if f.suffix.lower() == ".json" or f.with_suffix("") not in in_json]
-    recordings = []
-    for file in files:
-        found = list(_read_file(file, known_ids, check))
-        whole = len(files) > 1 or recording_key(file.name) in known_ids
-        if whole and all(recording.id is None for recording in found):
-            found = [_as_one(found, file, check)]
-        recordings += found
+    """Reads a file, folder or glob. `known_ids` and `said` tell Kaldi's ids from first words."""
+    notes = notes or Notes()
+    files, others = find_files(path, lambda f: f.suffix.lower() in _SUFFIXES or f.name == "text")
+    for file in others:
+        notes.note(str(file), "a file of no known format")
+    results: dict[tuple[str, ...], tuple[Path, list[Recording]]] = {}
+    for file in sorted(files, key=lambda f: (*_SUFFIXES, f.suffix.lower()).index(f.suffix.lower())):
+        is_one = recording_key(file.name) in known_ids
+        found = list(_read_file(file, is_one, known_ids, notes, said))
+        if (is_one or len(files) > 1) and all(recording.id is None for recording in found):
+            asr = join_segments([list(segment.asr) for segment in found])
+            found = [Recording(str(file), tuple(asr), str(file))]
+        first, kept = results.setdefault(tuple(name_parts(str(file))), (file, found))
+        if first != file and _letters(kept) != _letters(found):
+            raise DataError(
+                f"{file}: its words differ from those of {first.name} beside it; choose one "
+                f"kind of file with a glob such as '{first.parent}/*{first.suffix}'"
+            )
+    recordings = [recording for _, found in sorted(results.values()) for recording in found]
+    for recording in recordings if check else ():
+        n_best(list(recording.asr), recording.source, check)
     return recordings
 
 
-def _as_one(segments: list[Recording], file: Path, check: CheckLength) -> Recording:
-    asr = join_segments([list(segment.asr) for segment in segments])
-    return Recording(file.name, n_best(asr, str(file), check), str(file))
+def _letters(recordings: list[Recording]) -> list[str]:
+    return [c for recording in recordings for c in recording.asr[0].lower() if c.isalnum()]
 
 
-def _read_file(file: Path, known_ids: Container[str], check: CheckLength) -> Iterator[Recording]:
-    name, suffix = str(file), file.suffix.lower()
-    head, lines = formats.open_lines(file)
-    if suffix in (".json", ".jsonl") or (head and json_rows.looks_like(head)):
+def _read_file(
+    file: Path, is_one: bool, known: Container[str], notes: Notes, said: transcripts.Said | None
+) -> Iterator[Recording]:
+    name, (head, lines) = str(file), formats.open_lines(file)
+    reader = formats.reader_for(name, head) or transcripts.read
+    if reader is json_rows.read:
         if not head:
             raise DataError(f"{name}: the file is empty; did the recogniser finish?")
-        rows = [(as_row(value, source), source) for value, source in json_rows.values(lines, name)]
+        rows = [(as_row(value, at, notes), at) for value, at in json_rows.values(lines, name)]
         if len(rows) == 1 and not rows[0][0].keys() & {"id", "file"}:
-            rows[0][0]["file"] = file.name
-    elif suffix == ".csv" or table.has_header(head, fields=1 if suffix == ".tsv" else 2):
-        cells = table.records(lines, name, ("id", "file", "text", "asr"), Corpus())
-        rows = [({"text": "", **row}, source) for row, source in cells]
+            rows[0][0]["file"] = name
+    elif reader is table.read and (file.suffix.lower() == ".csv" or table.has_header(head, 1)):
+        rows = list(table.records(lines, name, ("id", "file", "text", "asr"), notes))
+    elif reader not in (transcripts.read, table.read):
+        raise DataError(f"{name}: this is annotated data, and no recogniser's output")
+    elif is_one:
+        rows = [({"text": line}, name) for _, line in lines]
     else:
-        parsed = transcripts.parse(lines, name, known_ids)
+        parsed = transcripts.parse(lines, name, known, said)
+        if columns := [source for _, text, source in parsed if "\t" in text]:
+            raise DataError(f"{columns[0]}: columns, but no header; put one like id<TAB>asr on top")
         rows = [({"id": key, "text": text}, source) for key, text, source in parsed]
     # Beside "asr", "text" is the reference.
     field = "asr" if any("asr" in row for row, _ in rows) else "text"
     for row, source in rows:
-        if field == "text" and row.get(field) is None:
-            raise DataError(f'{source}: found no hypothesis; expected "text" or "asr"')
-        asr = tuple(hypothesis.strip() for hypothesis in n_best(row.get(field), source, check))
         key = as_name(row.get("id"), "id", source) or as_name(row.get("file"), "file", source)
-        yield Recording(key, asr or ("",), source, row.get("simulated") is True)
+        if row.get(field) is not None:
+            asr = tuple(hypothesis.strip() for hypothesis in n_best(row[field], source))
+            yield Recording(key, asr or ("",), source, row.get("simulated") is True)
+        elif key and field == "asr":
+            notes.note(source, "a row without a hypothesis")
+        else:
+            raise DataError(f'{source}: found no hypothesis under "{field}"')
 
 
-def as_row(value: Any, source: str) -> dict[str, Any]:
+def as_row(value: Any, source: str, notes: Notes | None = None) -> dict[str, Any]:
     """A JSON object with native keys. What a recogniser heard is under "text" or "asr"."""
-    row = with_native_keys(value, source)
+    if not json_rows.is_result(value):
+        row = with_native_keys(value, source, notes, also="file")
+        return {"text": row.get("text")} if "seek" in value else row  # A segment of Whisper's.
+    row = with_native_keys(value, source, also="file")
     if "results" in value:
         with expecting("an Amazon Transcribe result", source):
             return {"asr": _amazon(value["results"])}
-    if "text" not in row and "segments" in value:
+    if type(row.get("text")) is not str:
         with expecting("a Whisper result", source):
-            row["asr"] = join_segments([[segment["text"]] for segment in value["segments"]])
+            texts = [segment["text"] for segment in value.get("segments") or row.get("text") or ()]
+            # Whisper's own segments bring their spaces, and whisper.cpp may cut inside a word.
+            glue = "" if any(text.startswith(" ") for text in texts) else " "
+            row |= {"text": None, "asr": [glue.join(texts).strip()]}
     return row
 
 

@@ -5,7 +5,8 @@ from typing import Any
 
 from jaxslu.data.example import Example, Slot
 from jaxslu.data.labels import fields_among, intent_label, label, plain_name
-from jaxslu.data.slots import OnLoss, check_length, from_markup, in_order, make_slot, refuse_loss
+from jaxslu.data.notes import Notes
+from jaxslu.data.slots import check_length, from_markup, in_order, make_slot
 from jaxslu.errors import DataError
 
 CheckLength = Callable[[str, str], str]  # Told a text and its "file:line". It may raise.
@@ -27,18 +28,23 @@ def to_record(example: Example) -> dict[str, Any]:
         "simulated": example.simulated or None,
     }
     record = present(record)
-    if "[" in example.text:
+    if _may_be_marked(example.text):
         record.setdefault("slots", None)  # With this key, brackets are read as plain text.
     return record
+
+
+def _may_be_marked(text: str) -> bool:
+    return "[" in text or "［" in text
 
 
 def present(record: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in record.items() if value is not None}
 
 
-def from_record(record: Any, source: str, on_loss: OnLoss = refuse_loss) -> Example:
+def from_record(record: Any, source: str, notes: Notes | None = None) -> Example:
     """Checks one JSON object. `source` is the "file:line" that messages start with."""
-    record = with_native_keys(record, source)
+    notes = notes or Notes()
+    record = with_native_keys(record, source, notes)
     get = record.get
     text, slots, intent = get("text"), get("slots"), get("intent")
     if type(text) is not str:
@@ -46,9 +52,9 @@ def from_record(record: Any, source: str, on_loss: OnLoss = refuse_loss) -> Exam
         raise DataError(f'{source}: "text" {found}; every row needs it, as a string')
     check_length(text, source)
     if slots is not None:
-        slots = _slots(slots, text, source, on_loss)
-    elif "slots" not in record and ("[" in text or "［" in text):
-        text, slots = from_markup(text, source, on_loss)
+        slots = _slots(slots, text, source, notes)
+    elif "slots" not in record and _may_be_marked(text):
+        text, slots = from_markup(text, source, notes)
         slots = slots or None
     simulated = get("simulated") or False
     if type(simulated) is not bool:
@@ -71,23 +77,28 @@ def from_record(record: Any, source: str, on_loss: OnLoss = refuse_loss) -> Exam
     )
 
 
-def with_native_keys(record: Any, source: str) -> dict[str, Any]:
-    """The object with `Text`, `label` and the like renamed, and with unknown keys left out."""
+def with_native_keys(
+    record: Any, source: str, notes: Notes | None = None, also: str = ""
+) -> dict[str, Any]:
+    """The object with `Text`, `label` and the like renamed. Keys that nobody reads are noted."""
     if type(record) is not dict:
         raise DataError(f'{source}: expected an object like {{"text": ...}}, found {record!r:.40}')
     if NATIVE_KEYS.issuperset(record):
         return record
-    return {field: record[key] for field, key in fields_among(tuple(record)).items()}
+    keys = {f: key for f, key in fields_among(tuple(record)).items() if f != "file" or f == also}
+    for key in record:
+        if notes and key not in NATIVE_KEYS and key not in keys.values():
+            notes.note(source, f"the key {key!r:.40}")
+    return {field: record[key] for field, key in keys.items()}
 
 
-def n_best(value: Any, source: str, check: CheckLength = check_length) -> tuple[str, ...]:
-    if value is None:
-        return ()
-    hypotheses = value if type(value) is list else [value]
+def n_best(value: Any, source: str, check: CheckLength | None = None) -> tuple[str, ...]:
+    hypotheses = value if type(value) is list else [] if value is None else [value]
     for hypothesis in hypotheses:
         if type(hypothesis) is not str:
             raise DataError(f'{source}: "asr" holds {hypothesis!r:.40}; write a list of strings')
-        check(hypothesis, source)
+        if check:
+            check(hypothesis, source)
     return tuple(hypotheses)
 
 
@@ -101,7 +112,7 @@ def as_name(value: Any, key: str, source: str) -> str | None:
     raise DataError(f'{source}: "{key}" is {value!r:.40}; write a string')
 
 
-def _slots(items: Any, text: str, source: str, on_loss: OnLoss) -> tuple[Slot, ...]:
+def _slots(items: Any, text: str, source: str, notes: Notes) -> tuple[Slot, ...]:
     if type(items) is not list:
         raise DataError(f'{source}: "slots" is {items!r:.40}, not a list; {_SLOT_FORM}')
     slots = []
@@ -111,22 +122,24 @@ def _slots(items: Any, text: str, source: str, on_loss: OnLoss) -> tuple[Slot, .
             plain = len(item) == 3 and type(start) is type(end) is int and type(kind) is str
         except (KeyError, TypeError):
             plain = False
-        slots.append(
-            make_slot(text, start, end, kind, None, source) if plain else _slot(item, text, source)
-        )
-    return in_order(slots, source, on_loss)
+        if plain:
+            slots.append(make_slot(text, start, end, kind, None, source))
+        else:
+            slots.append(_slot(item, text, source, notes))
+    return in_order(slots, source, notes)
 
 
-def _slot(item: Any, text: str, source: str) -> Slot:
+def _slot(item: Any, text: str, source: str, notes: Notes) -> Slot:
     """A slot that has more keys than the usual three, or other spellings."""
     keys = {plain_name(key): value for key, value in item.items()} if type(item) is dict else {}
     kind, value = keys.get("type"), keys.get("value")
     if not (is_whole(keys.get("start")) and is_whole(keys.get("end")) and type(kind) is str):
         raise DataError(f'{source}: "slots" holds {item!r:.80}; {_SLOT_FORM}')
+    for key in sorted(keys.keys() - {*Slot._fields, "value", "confidence"}):
+        notes.note(source, f"a slot's key {key!r:.40}")
     start, end = int(float(keys["start"])), int(float(keys["end"]))
-    slot = make_slot(
-        text, start, end, kind, as_name(keys.get("resolved"), "resolved", source), source
-    )
+    resolved = as_name(keys.get("resolved"), "resolved", source)
+    slot = make_slot(text, start, end, kind, resolved, source)
     if value is not None and str(value).strip() != text[slot.start : slot.end]:
         raise DataError(
             f"{source}: the slot's value is {value!r:.40}, but {start} to {end} of the text is "

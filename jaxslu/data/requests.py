@@ -1,95 +1,138 @@
-"""Texts to predict on, as they arrive: a typed line at once, a large file in batches."""
+"""Texts to predict on. They are never parsed for annotation, and a bad one fails alone."""
 
+import itertools
 import logging
-import os
-import re
-import stat
-import sys
-import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from typing import Any, NamedTuple
 
+import orjson
+
+from jaxslu.data import arriving, formats
 from jaxslu.data.example import Example
-from jaxslu.data.files import parse_json, read_lines
-from jaxslu.data.records import from_record, n_best, with_native_keys
+from jaxslu.data.files import MAX_DOCUMENT, MAX_LINE, parse_json
+from jaxslu.data.formats import json_rows, table, transcripts
+from jaxslu.data.notes import Logged
+from jaxslu.data.recognisers import as_row, recording_key
+from jaxslu.data.records import as_name, n_best, present
+from jaxslu.errors import DataError
 
 log = logging.getLogger(__name__)
 
-BATCH_ROWS, BATCH_CHARACTERS = 10_000, 400_000  # Whichever comes first closes a batch.
+BATCH_ROWS, BLOCK = 10_000, 1 << 20  # Rows and bytes. Whichever comes first closes a batch.
+_NAMES = ("id", "group", "domain")
+_MARKED_UP = (".xml", ".html", ".htm", ".rtf")
 
 
-def request_batches(path: str | None, asr: bool | None = None) -> Iterator[list[Example]]:
+class Failure(NamedTuple):
+    """A row that gets an error line in the place of an answer."""
+
+    error: str
+    id: str | None = None
+
+
+def with_error_lines[Batch](
+    batches: Iterable[Batch | Failure],
+    answer: Callable[[Iterator[Batch]], Iterable[bytes | Failure]],
+    terminal: bool = False,
+) -> Iterator[bytes]:
+    """The output of `answer` for each run of good batches. Raises at the end if any row failed."""
+    first, count = "", 0
+    run: Iterator[Any]
+    for is_bad, run in itertools.groupby(batches, lambda batch: isinstance(batch, Failure)):
+        for output in run if is_bad else answer(run):
+            if isinstance(output, Failure):
+                first, count = first or output.error, count + 1
+                line = orjson.dumps(present({"id": output.id, "error": output.error}))
+                output = (f"error: {output.error}".encode() if terminal else line) + b"\n"
+            yield output
+    if count:
+        raise DataError(f"{first} (rows with an error line for an answer: {count:,})")
+
+
+def request_batches(path: str | None, asr: bool | None = None) -> Iterator[list[Example] | Failure]:
     """A row for every line of the file, or of standard input; blank lines are empty texts.
 
     A row keeps its n-best list only if that is what to read, and then `text` is the list's first.
     It is so for a row without a text and, given `asr`, for any. False logs a list that is unread.
     """
-    is_file = stat.S_ISREG(os.stat(path or sys.stdin.fileno()).st_mode)  # noqa: PTH116
-    inbox = _Inbox()
-    threading.Thread(target=inbox.fill, args=[_requests(path, asr)], daemon=True).start()
-    # A file never keeps us waiting, and so it is cut at the same lines every time.
-    while rows := inbox.take(only_full=is_file):
-        yield rows
+    name, (head, blocks) = path or arriving.STDIN, arriving.open_blocks(path, BLOCK)
+    limit = MAX_DOCUMENT if name.lower().endswith(".json") else MAX_LINE
+    return Requests(name, head, asr, limit).batches(blocks)
 
 
-class _Inbox:
-    """At most one batch, which a thread fills while the model works on the one before."""
+class Requests:
+    """The requests of one input: plain lines, JSON lines, a JSON list or a table."""
 
-    def __init__(self) -> None:
-        self._changed = threading.Condition()
-        self._rows: list[Example] = []
-        self._characters, self._ended = 0, False
-        self._error: Exception | None = None
-
-    def fill(self, rows: Iterator[Example]) -> None:
-        try:
-            for row in rows:
-                with self._changed:
-                    self._changed.wait_for(lambda: not self._is_full())
-                    self._rows.append(row)
-                    self._characters += sum(map(len, row.asr)) or len(row.text)
-                    if len(self._rows) == 1 or self._is_full():
-                        self._changed.notify()
-        except Exception as error:  # Raised by `take`, after the rows that came before it.
-            self._error = error
-        with self._changed:
-            self._ended = True
-            self._changed.notify()
-
-    def take(self, only_full: bool) -> list[Example]:
-        """Waits for rows, and gives none at the end."""
-        with self._changed:
-            self._changed.wait_for(
-                lambda: self._ended or (self._is_full() if only_full else self._rows)
+    def __init__(self, name: str, head: list[str], asr: bool | None, limit: int) -> None:
+        self._name, self._asr, self._limit, self._notes = name, asr, limit, Logged()
+        self._reader = formats.reader_for(name, head) or transcripts.read
+        self._is_document = self._reader is json_rows.read and json_rows.is_document(head)
+        self.is_plain = self._reader is transcripts.read
+        is_known = self.is_plain or self._reader in (json_rows.read, table.read)
+        if not is_known or Path(name).suffix.lower() in _MARKED_UP:
+            raise DataError(
+                f"{name}: its markup would be read as requests; give lines of text, JSON or a "
+                "table, such as `jaxslu convert` writes"
             )
-            rows, self._rows, self._characters = self._rows, [], 0
-            self._changed.notify()
-        if self._error and not rows:
-            raise self._error
-        return rows
 
-    def _is_full(self) -> bool:
-        return len(self._rows) >= BATCH_ROWS or self._characters >= BATCH_CHARACTERS
+    def batches(
+        self, blocks: Iterator[str], blanks: bool = True
+    ) -> Iterator[list[Example] | Failure]:
+        groups: Iterable[Iterable[Example | Failure]]
+        if self._is_document:
+            items = json_rows.values(arriving.all_lines(blocks, self._name), self._name)
+            groups = [(self._attempt(_listed, *item) for item in items)]
+        elif self._reader is table.read:
+            lines = arriving.all_lines(blocks, self._name)
+            rows, record = table.parse(lines, self._name, ("text", "asr", *_NAMES), self._notes)
+            groups = [(self._attempt(record, *row) for row in rows)]
+        else:
+            arrived = arriving.line_batches(blocks, self._limit)
+            groups = ((self._line(n, t) for n, t in own if blanks or t.strip()) for own in arrived)
+        for group in groups:
+            run: Iterator[Any]
+            for kind, run in itertools.groupby(group, type):
+                while some := list(itertools.islice(run, BATCH_ROWS)):
+                    yield from some if kind is Failure else [some]
 
+    def _line(self, number: int, line: str) -> Example | Failure:
+        source = f"{self._name}:{number}"
+        if fault := arriving.fault_in(line, self._limit):
+            return Failure(f"{source}: {fault}")
+        if self.is_plain or not line.strip():
+            return Example(line, source=source)
+        return self._attempt(parse_json, line, source)
 
-def _requests(path: str | None, asr: bool | None) -> Iterator[Example]:
-    # A stream of its own: Python aborts at exit if a thread is still reading `sys.stdin`.
-    file = path or open(sys.stdin.fileno(), "rb", closefd=False)  # noqa: SIM115
-    is_json = True if Path(path or "").suffix.lower() == ".jsonl" else None
-    for number, line in read_lines(file):
-        source = f"{path or 'standard input'}:{number}"
-        if is_json is None and line.strip():
-            is_json = bool(re.match(r'\s*\{\s*"', line))
-        if not (is_json and line.strip()):
-            yield Example(line, source=source)
-            continue
-        record = with_native_keys(parse_json(line, source), source)
-        if record.get("asr") is not None and (asr or record.get("text") is None):
-            first = (*n_best(record["asr"], source), "")[0]
-            yield from_record(record | {"text": first, "slots": None}, source)
-            continue
-        row = from_record(record, source)
-        if row.asr and asr is False:
+    def _attempt(
+        self, parse: Callable[[Any, str], Any], raw: Any, source: str
+    ) -> Example | Failure:
+        key = None
+        try:
+            value = parse(raw, source)
+            row = as_row(value, source, self._notes)
+            key, group, domain = (as_name(row.get(name), name, source) for name in _NAMES)
+            if json_rows.is_result(value) and self._name.lower().endswith(".json"):
+                key = key or recording_key(Path(self._name).name)
+            text, heard = self._texts(row, source)
+        except DataError as error:
+            return Failure(str(error), key)
+        return Example(text, None, None, heard, key, group, domain, False, source)
+
+    def _texts(self, row: dict[str, Any], source: str) -> tuple[str, tuple[str, ...]]:
+        text, heard = row.get("text"), n_best(row.get("asr"), source)
+        if heard and (self._asr or not text):
+            return heard[0], heard
+        if text is None and row.get("asr") is not None:
+            return "", ()
+        if type(text) is not str:
+            found = f"is {text!r:.40}" if "text" in row else "is missing"
+            raise DataError(f'{source}: "text" {found}; expected a string, or a list under "asr"')
+        if heard and self._asr is False:
             log.info(f'{source}: reading "text"; --asr would read the rows\' "asr" lists instead.')
-            asr = None
-        yield row._replace(asr=())
+            self._asr = None
+        return text, ()
+
+
+def _listed(item: Any, _source: str) -> Any:
+    return {"text": item} if type(item) is str else item

@@ -2,33 +2,27 @@
 
 import functools
 import re
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
 
 from jaxslu import text as text_tools
 from jaxslu.data.example import Slot
-from jaxslu.data.files import expecting, parse_json
 from jaxslu.data.labels import label
+from jaxslu.data.notes import Notes
 from jaxslu.errors import DataError
 
 MAX_UTTERANCE = 10_000  # Characters.
 
-# Told "file:line" and what a row holds that an `Example` cannot. It may raise.
-OnLoss = Callable[[str, str], None]
-
-_TYPED = r"\[\s*+(?P<type>[^\W\d][^\[\]:]*+):"
-_MARKUP = re.compile(
-    r"\[(?P<words>[^\[\]]*+)\]"
-    r"(?:\((?P<entity>[^()]++)\)|(?P<json>\{[^{}]*+\}|\[\s*+\{[^\[\]]*+\]))"
-    rf"|{_TYPED}(?P<value>[^\[\]]*+)\]"
+# A slot's words may hold brackets of their own, as in `Hello [Live]`, but no other slot.
+WORDS = r"(?:[^\[\]]|\[[^\[\]:]*+\](?![({]))*+"
+# A type is one word, or stands apart from its colon. `[10 : 30]` and `[http://a]` are text.
+_TYPED = r"\[\s*+(?P<type>[^\W\d][^\s\[\]:]*+|(?=[^\[\]:]*[^\W\d])[^\[\]:]++(?<=\s))\s*+:(?!//)"
+MARKUP = re.compile(rf"{_TYPED}(?P<words>{WORDS})\]")
+# What is left is no slot, and looks like one. The colons of `[inaudible 00:01:23]` are a time's.
+_UNREAD = re.compile(
+    rf"{_TYPED}|\[\s*+[^\W\d][^\[\]:]*+(?:(?<!\d):(?!//)|:(?![/\d]))|\][({{]|[\[［][^\[\]［］]*：|［[^［］]*:"
 )
-_BROKEN_MARKUP = re.compile(rf"{_TYPED}|\][({{]|［[^［］]*[:：]")
 _TAG = re.compile(r"[Oo]|[BIESLUbieslu][-_]\S.*")
 _BILOU = {"L": "E", "U": "S"}
-
-
-def refuse_loss(source: str, what: str) -> None:
-    raise DataError(f"{source}: {what}; mend the row, or let `jaxslu convert` leave that out")
 
 
 def check_length(text: str, source: str) -> str:
@@ -64,7 +58,7 @@ def _shared_slot(start: int, end: int, kind: str, resolved: str | None) -> Slot:
     return Slot(start, end, label(kind), resolved)
 
 
-def in_order(slots: list[Slot], source: str, on_loss: OnLoss) -> tuple[Slot, ...]:
+def in_order(slots: list[Slot], source: str, notes: Notes) -> tuple[Slot, ...]:
     """Sorts slots. Of two that overlap, the one that starts first stays, else the longer."""
     end = 0
     for slot in slots:
@@ -76,47 +70,38 @@ def in_order(slots: list[Slot], source: str, on_loss: OnLoss) -> tuple[Slot, ...
     kept: list[Slot] = []
     for slot in sorted(dict.fromkeys(slots), key=lambda slot: (slot.start, -slot.end)):
         if kept and slot.start < kept[-1].end:
-            on_loss(source, f"the slot {slot.type!r} overlaps the slot {kept[-1].type!r}")
+            notes.lose(source, f"the slot {slot.type!r} overlaps the slot {kept[-1].type!r}")
         else:
             kept.append(slot)
     return tuple(kept)
 
 
-def from_markup(marked: str, source: str, on_loss: OnLoss) -> tuple[str, tuple[Slot, ...]]:
-    """The plain text and slots of `play [genre : jazz]`, or of Rasa's `play [jazz](genre)`."""
-    check_length(marked, source)
-    text, slots, position = "", [], 0
-    for match in _MARKUP.finditer(marked):
-        text += marked[position : match.start()]
-        position, start = match.end(), len(text)
-        text += match["value"].strip() if match["type"] else match["words"]
-        if start == len(text):
-            raise DataError(f"{source}: the slot {match[0]!r} holds no words")
-        for kind, resolved in _marked_types(match, source):
-            slots.append(make_slot(text, start, len(text), kind, resolved, source))
-    text += marked[position:]
-    if broken := _BROKEN_MARKUP.search(_MARKUP.sub(" ", marked)):
+def from_markup(marked: str, source: str, notes: Notes) -> tuple[str, tuple[Slot, ...]]:
+    """The plain text and slots of `play [genre : jazz]`."""
+    if unread := _UNREAD.search(MARKUP.sub("_", marked)):
         raise DataError(
-            f"{source}: unclosed, nested or full-width slot brackets at {broken[0][:40]!r}; "
-            "write a slot as [type : words]"
+            f"{source}: unclosed, nested, full-width or another format's slot brackets at "
+            f"{unread.string[unread.start() :][:40]!r}; write a slot as [type : words], or give "
+            'the row "slots" or `tags` to keep its brackets as text'
         )
-    return text, in_order(slots, source, on_loss)
+    found = ((m, m["words"].strip(), [(m["type"], None)]) for m in MARKUP.finditer(marked))
+    return without_markup(marked, found, source, notes)
 
 
-def _marked_types(match: re.Match[str], source: str) -> Iterable[tuple[str, str | None]]:
-    if match["type"]:
-        return [(match["type"], None)]
-    if match["entity"]:
-        kind, _, resolved = match["entity"].partition(":")
-        return [(kind, resolved.strip() or None)]
-    parsed = parse_json(match["json"], source)
-    with expecting("a Rasa entity", source):
-        return [_rasa_entity(one) for one in (parsed if isinstance(parsed, list) else [parsed])]
-
-
-def _rasa_entity(entity: dict[str, Any]) -> tuple[str, str | None]:
-    kind = ".".join([entity["entity"], *([entity["role"]] if entity.get("role") else [])])
-    return kind, None if entity.get("value") is None else str(entity["value"])
+def without_markup(
+    marked: str,
+    found: Iterable[tuple[re.Match[str], str, Sequence[tuple[str, str | None]]]],
+    source: str,
+    notes: Notes,
+) -> tuple[str, tuple[Slot, ...]]:
+    """`found` has each piece of markup, its words, and their types with any canonical values."""
+    text, slots, position = "", [], 0
+    for match, words, kinds in found:
+        if not words.strip():
+            raise DataError(f"{source}: the slot {match[0]!r} holds no words")
+        text, position = text + marked[position : match.start()] + words, match.end()
+        slots += [make_slot(text, len(text) - len(words), len(text), *k, source) for k in kinds]
+    return text + marked[position:], in_order(slots, source, notes)
 
 
 def is_tag(cell: str) -> bool:

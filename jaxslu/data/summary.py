@@ -9,7 +9,7 @@ from jaxslu.data.corpus import Corpus, some
 from jaxslu.data.documents import Document
 from jaxslu.data.documents.joining import as_corpus
 from jaxslu.data.holdout import group_of
-from jaxslu.data.labels import SPLITS
+from jaxslu.data.split_names import SPLITS
 from jaxslu.text import Normaliser, wer
 
 _LABELS_SHOWN = 30

@@ -14,9 +14,10 @@ from jaxslu.data.builders import BUILDERS, data_folder
 from jaxslu.data.corpus import Corpus
 from jaxslu.data.files import expecting
 from jaxslu.data.formats.json_rows import add_record
-from jaxslu.data.labels import fields_among, split_named
+from jaxslu.data.labels import fields_among
 from jaxslu.data.public import Library
 from jaxslu.data.slots import from_tags
+from jaxslu.data.split_names import split_named
 from jaxslu.errors import DataError, UserError
 
 _FIELDS = ("text", "intent", "tags", "slots", "asr", "id", "group", "domain")

@@ -8,7 +8,8 @@ import orjson
 
 from jaxslu.data.documents import Document, to_record
 from jaxslu.data.documents.document import MAX_TEXT
-from jaxslu.data.passages import stream_parts
+from jaxslu.data.passages import Part, stream_parts
+from jaxslu.data.requests import with_error_lines
 from jaxslu.errors import DataError
 from jaxslu.extraction.evaluation import claims, evaluate
 from jaxslu.report import printable
@@ -23,8 +24,12 @@ def predict(
     model: "Model", path: str | None, punctuation: Any = None, terminal: bool = False
 ) -> Iterator[bytes]:
     write = _listed if terminal else _json_line
-    for documents in _documents(model, path, punctuation):
-        yield b"".join(map(write, documents))
+
+    def answer(batches: Iterator[list[Part]]) -> Iterator[bytes]:
+        for documents in _documents(model, batches, path, punctuation):
+            yield b"".join(map(write, documents))
+
+    return with_error_lines(stream_parts(path), answer, terminal)
 
 
 def _json_line(document: Document) -> bytes:
@@ -43,9 +48,11 @@ def _listed(document: Document) -> bytes:
     return "".join(f"{printable(line)}\n" for line in [*(lines or ["(nothing)"]), ""]).encode()
 
 
-def _documents(model: "Model", path: str | None, punctuation: Any) -> Iterator[list[Document]]:
+def _documents(
+    model: "Model", batches: Iterator[list[Part]], path: str | None, punctuation: Any
+) -> Iterator[list[Document]]:
     text, number = io.StringIO(), 1
-    for parts in stream_parts(path):
+    for parts in batches:
         texts, names = [], []
         for part in parts:
             text.write(part.text)

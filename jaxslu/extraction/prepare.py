@@ -10,8 +10,8 @@ from jaxslu.config import loss_weights
 from jaxslu.data.documents import Document, read_documents, spoken
 from jaxslu.data.documents.joining import as_corpus
 from jaxslu.data.holdout import hold_out
-from jaxslu.data.labels import SPLITS
 from jaxslu.data.reading import paused_gc
+from jaxslu.data.split_names import SPLITS
 from jaxslu.errors import DataError, UserError
 from jaxslu.extraction.hearing import Hearing
 from jaxslu.extraction.spec import Label

@@ -6,7 +6,8 @@ from typing import IO, TYPE_CHECKING
 
 import orjson
 
-from jaxslu.data.passages import holds_punctuation, read_passages, stream_parts
+from jaxslu.data.passages import Part, holds_punctuation, read_passages, stream_parts
+from jaxslu.data.requests import with_error_lines
 from jaxslu.punctuation.evaluation import (
     PunctuationEvaluation,
     evaluate_model,
@@ -23,15 +24,16 @@ _IN_MEMORY = 1 << 20
 
 
 def predict(model: "Model", path: str | None, terminal: bool = False) -> Iterator[bytes]:
-    return _plain_lines(model, path) if terminal else _json_lines(model, path)
+    write = _plain_lines if terminal else _json_lines
+    return with_error_lines(stream_parts(path), lambda run: write(model, run), terminal)
 
 
-def _json_lines(model: "Model", path: str | None) -> Iterator[bytes]:
+def _json_lines(model: "Model", batches: Iterator[list[Part]]) -> Iterator[bytes]:
     with (
         tempfile.SpooledTemporaryFile(_IN_MEMORY) as text,
         tempfile.SpooledTemporaryFile(_IN_MEMORY) as punctuated,
     ):
-        for pieces in model.stream(stream_parts(path)):
+        for pieces in model.stream(batches):
             ready = bytearray()
             for marked, marks, is_end, key in pieces:
                 text.write(orjson.dumps(marked.text)[1:-1])
@@ -44,8 +46,8 @@ def _json_lines(model: "Model", path: str | None) -> Iterator[bytes]:
             yield bytes(ready)
 
 
-def _plain_lines(model: "Model", path: str | None) -> Iterator[bytes]:
-    for pieces in model.stream(stream_parts(path)):
+def _plain_lines(model: "Model", batches: Iterator[list[Part]]) -> Iterator[bytes]:
+    for pieces in model.stream(batches):
         for marked, marks, is_end, _ in pieces:
             lines = rewrite(marked, marks).expandtabs(1).split("\n")
             yield ("\n".join(map(printable, lines)) + "\n" * is_end).encode()

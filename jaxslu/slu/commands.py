@@ -1,5 +1,6 @@
 """What `predict` and `evaluate` do with intents and slots."""
 
+import itertools
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,8 +12,8 @@ from jaxslu.data import Example, read_examples, to_record
 from jaxslu.data.files import replacing
 from jaxslu.data.public import Library
 from jaxslu.data.reading import files_of
-from jaxslu.data.requests import request_batches
-from jaxslu.errors import UserError
+from jaxslu.data.requests import Failure, request_batches, with_error_lines
+from jaxslu.errors import DataError, UserError
 from jaxslu.slu import tables, verdict
 from jaxslu.slu.evaluation import SluEvaluation, evaluate_model, evaluate_predictions
 from jaxslu.slu.highlight import highlight
@@ -42,13 +43,26 @@ def predict(
     }
     model.predict([], **options)  # Refuses a bad option before anyone types a line.
     colour = not os.environ.get("NO_COLOR")
-    for rows in request_batches(path, asr):
-        with model.naming((row.source, row.asr or [row.text]) for row in rows):
-            answers = model.predict((row.asr or row.text for row in rows), **options)
+
+    def answer(rows: list[Example]) -> Iterator[bytes | Failure]:
+        try:
+            with model.naming((row.source, row.asr or [row.text]) for row in rows):
+                answers = model.predict((row.asr or row.text for row in rows), **options)
+        except DataError as error:  # Some text is too long for the model. Halving finds it.
+            if half := len(rows) // 2:
+                yield from itertools.chain(answer(rows[:half]), answer(rows[half:]))
+            else:
+                yield Failure(str(error), rows[0].id)
+            return
         if terminal:
             yield "".join(highlight(answer, colour) for answer in answers).encode()
         else:
             yield b"".join(map(_answer_line, rows, answers))
+
+    batches = request_batches(path, asr)
+    return with_error_lines(
+        batches, lambda run: (o for rows in run for o in answer(rows)), terminal
+    )
 
 
 def evaluate(

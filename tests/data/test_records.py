@@ -22,7 +22,6 @@ def slot(start, end, kind="genre", **more):
         {"text": "🎵 play jazz", "slots": [slot(7.0, "11")]},
         {"text": "🎵 play [genre : jazz]"},
         {"text": "🎵 play [ genre:jazz ]"},
-        {"text": "🎵 play [jazz](genre)"},
         {"Utterance": "🎵 play jazz", "SLOTS": [{"Start": 7, "End": 11, "Type": "genre"}]},
         {
             "text": "🎵 play jazz",
@@ -46,6 +45,9 @@ def test_ways_to_write_one_row(record):
         ({"text": "play jazz", "slots": [slot(True, 4)]}, "write each as"),
         ({"text": "play [genre : jazz"}, "unclosed"),
         ({"text": "play [a : cool [b : jazz]]"}, "nested"),
+        ({"text": "play [jazz](genre)"}, "another format's"),
+        ({"text": "[Speaker 1: hello]"}, "write a slot as"),
+        ({"text": "play ［genre：jazz］"}, "full-width"),
         ({"text": "play [genre : ]"}, "holds no words"),
         ({"intent": "stop"}, '"text" is missing'),
         ({"text": "a", "intent": ["x"]}, '"intent" is'),
@@ -60,7 +62,7 @@ def test_a_bad_row_is_named(write, record, message):
 
 
 def test_only_inline_brackets_make_other_rows_slotless(write):
-    plain = {"text": "stop [noise] at [10:30]"}
+    plain = {"text": "stop [noise] [10:30] [10 : 30] [inaudible 00:01:23] [http://a.b]"}
     offsets = read_examples(write("a.jsonl", [plain, {"text": "jazz", "slots": [slot(0, 4)]}]))
     inline = read_examples(write("b.jsonl", [plain, {"text": "[genre : jazz]"}]))
     assert (offsets[0].slots, inline[0].slots, inline[0].text) == (None, (), plain["text"])
@@ -95,3 +97,10 @@ def test_any_json_is_a_sound_row_or_a_message(record):
     with contextlib.suppress(DataError):
         example = from_record({"text": "play jazz"} | record, "")
         assert all(example.text[s.start : s.end].strip() for s in example.slots or ())
+
+
+@pytest.mark.parametrize("value", ["Hello (Live)", "F#", "(555) 010-4477", "Hi [Live]", "10:30"])
+@pytest.mark.parametrize("kind", ["to", "2nd city"])
+def test_a_slot_is_exactly_what_was_marked(value, kind):
+    example = from_record({"text": f"ب[{kind} : {value}]s"}, "")
+    assert (example.text, example.slots) == (f"ب{value}s", (Slot(1, 1 + len(value), kind),))

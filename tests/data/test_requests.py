@@ -1,3 +1,4 @@
+import json
 import logging
 import os
 import threading
@@ -5,17 +6,94 @@ import threading
 import pytest
 
 from jaxslu.data import requests
-from jaxslu.data.requests import request_batches
+from jaxslu.data.passages import stream_parts
+from jaxslu.data.requests import Failure, request_batches, with_error_lines
 from jaxslu.errors import DataError
 
+TEXTS = ["play [inaudible 00:01:23] by queen", "play help [live: 1965", "[a : b], [c](d)"]
+ROWS = [{"id": f"u{n}", "text": text} for n, text in enumerate(TEXTS)]
+SRT = "1\n00:00:01,000 --> 00:00:02,000\nHello.\n"
+either = pytest.mark.parametrize("read", [request_batches, stream_parts])
 
-def test_a_file_is_cut_by_rows_or_by_characters(tmp_path, monkeypatch):
+
+def answers(read, path):
+    """Each row's text, or its error."""
+    batches = ([batch] if isinstance(batch, Failure) else batch for batch in read(path))
+    return [row[0] for batch in batches for row in batch]
+
+
+def test_a_file_is_cut_by_rows_or_by_bytes(write, monkeypatch):
     monkeypatch.setattr(requests, "BATCH_ROWS", 3)
-    monkeypatch.setattr(requests, "BATCH_CHARACTERS", 10)
-    lines = ["a", "", "b", "c", "a long line", "d"]
-    (tmp_path / "in.txt").write_text("\n".join(lines))
-    batches = [[row.text for row in rows] for rows in request_batches(f"{tmp_path}/in.txt")]
-    assert batches == [lines[:3], lines[3:5], lines[5:]]
+    monkeypatch.setattr(requests, "BLOCK", 10)
+    path = write("in.txt", "a\n\nb\nc\na long line\nd")
+    batches = [[row.text for row in rows] for rows in request_batches(path)]
+    assert batches == [["a", "", "b"], ["c"], ["a long line"], ["d"]]
+
+
+@either
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.log", "\n".join(TEXTS) + "\n"),
+        ("a.jsonl", ROWS),
+        ("a.json", json.dumps(ROWS, indent=2)),
+        ("a.json", json.dumps(TEXTS)),
+        ("a.json", json.dumps(TEXTS, indent=2)),
+        ("a.csv", "ID,Text\r\n" + "".join(f'u,"{text}"\r\n' for text in TEXTS)),
+    ],
+)
+def test_requests_come_back_as_given(write, read, name, content):
+    assert answers(read, write(name, content)) == answers(read, write("unnamed", content)) == TEXTS
+
+
+@either
+@pytest.mark.parametrize(
+    "content",
+    [
+        SRT,
+        "WEBVTT\n\n00:01.000 --> 00:02.000\nHello.\n",
+        ";; a comment\ncall A 0.05 0.24 hello\ncall A 1.02 0.29 there 0.9\n",
+        "call 1 ann 1.06 3.47 <O> hello there\n",
+        "[00:00.000 --> 00:02.000]  Hello.\n",
+    ],
+)
+def test_times_are_never_taken_for_speech(write, read, content):
+    with pytest.raises(DataError, match="unnamed: timed text"):
+        answers(read, write("unnamed", content))
+
+
+@either
+@pytest.mark.parametrize(
+    "bad", [b'{"id": 1}', b'{"text": "a",', b"[1]", b"oops", b'{"text": "\xe9"}']
+)
+@pytest.mark.parametrize("at", [0, 1])
+def test_a_bad_row_costs_the_others_nothing(write, read, bad, at):
+    lines = [b'{"text": "a"}', b'{"text": "b"}']
+    lines.insert(at, bad)
+    found = answers(read, write("unnamed", b"\n".join(lines)))
+    assert f"unnamed:{at + 1}: " in found.pop(at)
+    assert found == ["a", "b"]
+
+
+@either
+def test_bad_lines_and_cells_fail_alone(write, read):
+    for name, content in ("a.txt", b"a\ncaf\xe9\nb\n"), ("a.csv", b"id,text\n1,a\n2,x,y\n3,b"):
+        first, error, last = answers(read, write(name, content))
+        assert (first, last) == ("a", "b")
+        assert ("not UTF-8" if name == "a.txt" else "3 cells") in error
+
+
+def test_an_endless_line_fails_alone(write):
+    found = answers(request_batches, write("a.txt", "x" * 3_000_000 + "\nb"))
+    assert "a.txt:1: the line is over the limit" in found[0]
+    assert found[1:] == ["b"]
+
+
+def test_error_lines_keep_their_place_and_end_in_an_error():
+    lines = with_error_lines([b"a", Failure("f:2: no", "u2"), b"b"], lambda run: run)
+    assert [next(lines) for _ in range(3)] == [b"a", b'{"id":"u2","error":"f:2: no"}\n', b"b"]
+    with pytest.raises(DataError, match=r"^f:2: no .*: 1\)"):
+        next(lines)
 
 
 def test_a_line_in_a_pipe_waits_for_no_other(tmp_path):
@@ -33,14 +111,6 @@ def test_a_line_in_a_pipe_waits_for_no_other(tmp_path):
     assert [row.text for row in next(batches)] == ["one"]
     answered.set()
     assert [row.text for rows in batches for row in rows] == ["two"]
-
-
-def test_rows_before_a_broken_one_come_first(tmp_path):
-    (tmp_path / "in.jsonl").write_text('{"text": "a"}\n{"id": 1}\n{"text": "b"}\n')
-    batches = request_batches(f"{tmp_path}/in.jsonl")
-    assert [row.text for row in next(batches)] == ["a"]
-    with pytest.raises(DataError, match=r'in\.jsonl:2: "text" is missing'):
-        next(batches)
 
 
 @pytest.mark.parametrize(

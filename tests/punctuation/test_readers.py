@@ -1,6 +1,7 @@
 import pytest
 
 from jaxslu.data.passages import Part, holds_punctuation, read_passages, stream_parts
+from jaxslu.data.requests import with_error_lines
 from jaxslu.errors import DataError
 from jaxslu.text import Normaliser, keep, read_marked
 
@@ -66,7 +67,7 @@ def test_each_form_however_it_was_saved(tmp_path, name, saved):
         ("so\tO\tx\nwe\tCOMMA\tx\n", ":1: expected a token"),
         (NLP + "so|0\n", ":8: 2 fields"),
         ("token|speaker\nso|0\n", ":1: the header has no field"),
-        ('{"text": "a"}\n{"text": 5}\n', ":2: expected a string"),
+        ('{"text": "a"}\n{"text": 5}\n', ":2: .*expected a string"),
         ('{"text": "a"}\n{"text": \n', ":2: broken JSON"),
         ("fine\ncaf\udce9\n", ":2: not UTF-8"),
         ("fine\nc\0a\0\n", ":2: not UTF-8"),
@@ -76,7 +77,7 @@ def test_each_form_however_it_was_saved(tmp_path, name, saved):
 def test_a_fault_is_named_with_its_line(tmp_path, read, content, message):
     (tmp_path / "bad").write_bytes(content.encode(errors="surrogateescape"))
     with pytest.raises(DataError, match=f"bad{message}"):
-        list(read(str(tmp_path / "bad")))
+        list(with_error_lines(read(str(tmp_path / "bad")), lambda run: ()))
 
 
 @pytest.mark.parametrize(

@@ -17,11 +17,13 @@ _KEYS = {"text": "text", "intent": "intent", "id": "id", "sent_id": "id", "domai
 
 def looks_like(head: list[str]) -> bool:
     rows = [_cells(line) for line in head if not line.startswith("#")]
-    return 2 * sum(len(row) > 1 and is_tag(row[-1]) for row in rows) > len(rows)
+    tags = [row[-1] for row in rows if len(row) > 1 and is_tag(row[-1])]
+    # `send an e-mail` ends in a tag too.
+    return 2 * len(tags) > max(len(rows), 2) and any(t == "o" or t[0].isupper() for t in tags)
 
 
 def read(lines: Lines, name: str, corpus: Corpus) -> None:
-    sentences = list(_sentences(lines, name))
+    sentences = list(_sentences(lines, name, corpus))
     # xSID and CoNLL-U number the words, in a column before them.
     numbered = all(
         len(cells) > 2 and cells[0].isdecimal() for _, _, rows in sentences for cells in rows
@@ -33,7 +35,9 @@ def read(lines: Lines, name: str, corpus: Corpus) -> None:
         corpus.add(example._replace(slots=slots))
 
 
-def _sentences(lines: Lines, name: str) -> Iterator[tuple[str, dict[str, str], list[list[str]]]]:
+def _sentences(
+    lines: Lines, name: str, corpus: Corpus
+) -> Iterator[tuple[str, dict[str, str], list[list[str]]]]:
     """Each sentence's source, the properties in its comments, and the cells of its words."""
     properties: dict[str, str] = {}
     rows: list[list[str]] = []
@@ -47,8 +51,10 @@ def _sentences(lines: Lines, name: str) -> Iterator[tuple[str, dict[str, str], l
         cells = _cells(line)
         is_word = len(cells) > 1 and is_tag(cells[-1])
         if found:
-            if key := _KEYS.get(found[1].lower()):
-                properties[key] = found[2].strip()
+            if (key := _KEYS.get(found[1].lower())) is None:
+                corpus.note(f"{name}:{number}", f"the comment {found[1]!r:.40}")
+            elif properties.setdefault(key, found[2].strip()) != found[2].strip():
+                raise DataError(f"{name}:{number}: a second {key}, with no words since the first")
         elif not line or line.startswith("-DOCSTART-") or (line[0] == "#" and not is_word):
             if rows and line[1:2].strip():
                 raise DataError(f"{name}:{number}: {line!r:.60} does not end in a tag")

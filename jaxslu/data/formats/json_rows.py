@@ -8,27 +8,43 @@ from typing import Any
 from jaxslu.data.corpus import Corpus
 from jaxslu.data.example import Example
 from jaxslu.data.files import Lines, expecting, join_lines, parse_json
-from jaxslu.data.formats import snips
-from jaxslu.data.labels import fields_among, label, split_named
+from jaxslu.data.formats import rasa_json, snips
+from jaxslu.data.labels import label
 from jaxslu.data.records import NATIVE_KEYS, from_record, with_native_keys
 from jaxslu.data.slots import in_order, make_slot, place_words
+from jaxslu.data.split_names import split_of_key
 from jaxslu.errors import DataError
+
+_OPENING = re.compile(r'\s*(\{\s*("|$)|\[\s*(\{|$|".*"\s*(,|\]\s*$)))')
 
 
 def looks_like(head: list[str]) -> bool:
-    return re.match(r'\s*(\{\s*("|$)|\[\s*(\{|$))', head[0]) is not None
+    """By the first line or, should that one be broken, by most of them."""
+    return bool(_OPENING.match(head[0])) or 2 * sum(h[:2] == '{"' for h in head[1:]) >= len(head)
+
+
+def is_document(head: list[str]) -> bool:
+    """Whether lines that start so are one value. Otherwise each line is one."""
+    first, second, *_ = (*(line.strip() for line in head), "", "")
+    is_open = first.endswith(("{", "[", ",")) and first[-2:] != "},"
+    if first.startswith("["):
+        return bool(_OPENING.match(first)) and not (second and first.endswith("]"))
+    return is_open and (first[-1] == "[" or second[:1] != "{")  # Else a row was cut short.
+
+
+def is_result(value: Any) -> bool:
+    """Whether this is what Whisper, whisper.cpp or Amazon Transcribe made of one recording."""
+    return type(value) is dict and (
+        "segments" in value or "results" in value or type(value.get("transcription")) is list
+    )
 
 
 def values(lines: Lines, name: str) -> Iterator[tuple[Any, str]]:
     """Each object of the file with its source, whether it has a line or is in one document."""
-    lines, head = iter(lines), []
-    for number, line in lines:
-        head.append((number, line))
-        if line.strip():
-            break
-    first = head[-1][1].strip() if head else ""
-    lines = itertools.chain(head, lines)
-    if first.startswith("[") or (first.endswith(("{", "[", ",")) and first[-2:] != "},"):
+    ahead, lines = itertools.tee(lines)
+    head = list(itertools.islice((line for _, line in ahead if line.strip()), 2))
+    del ahead  # Or every line would be kept for it.
+    if is_document(head):
         document = parse_json(join_lines(lines, name), name)
         if isinstance(document, list):
             yield from ((item, f"{name}:item {n}") for n, item in enumerate(document, 1))
@@ -47,7 +63,7 @@ def read(lines: Lines, name: str, corpus: Corpus) -> None:
         if type(record) is not dict or not NATIVE_KEYS.issuperset(record):
             if isinstance(record, dict) and _read_foreign(record, source, corpus):
                 continue
-            record = _renamed(record, source, corpus)
+            record = with_native_keys(record, source, corpus)
         example = add_record(record, source, corpus)
         inline = inline or ("slots" not in record and bool(example.slots))
     if inline:
@@ -56,24 +72,14 @@ def read(lines: Lines, name: str, corpus: Corpus) -> None:
 
 def add_record(record: dict[str, Any], source: str, corpus: Corpus) -> Example:
     """Adds a row that has native keys, with the split and the synonyms that it names."""
-    example, split = from_record(record, source, corpus.lose), record.get("split")
-    if split and not (split := split_named(str(split))):
-        raise DataError(f"{source}: the split is {record['split']!r:.40}; write train, dev or test")
-    corpus.add(example, split or None)
+    example, split = from_record(record, source, corpus), record.get("split")
+    corpus.add(example, None if split is None else split_of_key(split, source))
     if record.get("synonyms"):
         with expecting('synonyms like {"city": {"big apple": "new york"}}', source):
             for kind, names in record["synonyms"].items():
-                corpus.add_synonyms(label(kind), {k: v.strip() for k, v in names.items()})
+                for value, canonical in names.items():
+                    corpus.add_synonym(label(kind), value, canonical, source)
     return example
-
-
-def _renamed(record: Any, source: str, corpus: Corpus) -> dict[str, Any]:
-    native = with_native_keys(record, source)
-    used = {key for field, key in fields_among(tuple(record)).items() if field in NATIVE_KEYS}
-    for key in record:
-        if key not in used and key not in NATIVE_KEYS:
-            corpus.note(source, f"the key {key!r:.40}")
-    return native
 
 
 def _read_foreign(record: dict[str, Any], source: str, corpus: Corpus) -> bool:
@@ -86,7 +92,10 @@ def _read_foreign(record: dict[str, Any], source: str, corpus: Corpus) -> bool:
     elif snips.looks_like(record):
         with expecting("a Snips data set", source):
             snips.read(record, source, corpus)
-    elif "segments" in record or "results" in record:
+    elif "rasa_nlu_data" in record:
+        with expecting("Rasa's NLU JSON", source):
+            rasa_json.read(record["rasa_nlu_data"], source, corpus)
+    elif is_result(record):
         raise DataError(f"{source}: this is recogniser output; join it with `jaxslu convert --asr`")
     else:
         return False
@@ -124,5 +133,5 @@ def _read_slurp(row: dict[str, Any], source: str, corpus: Corpus) -> None:
         "domain": row["scenario"],
     }
     example = from_record(record, source)
-    corpus.add(example._replace(slots=in_order(slots, source, corpus.lose)))
+    corpus.add(example._replace(slots=in_order(slots, source, corpus)))
     corpus.recordings += [(str(example.id), r["file"].strip()) for r in row.get("recordings", ())]

@@ -12,6 +12,10 @@ from jaxslu.errors import DataError
 TEXT, TAGS, INTENTS = NAMES = "seq.in", "seq.out", "label"
 
 
+def is_member(file: Path) -> bool:
+    return file.name in NAMES and file.with_name(TEXT).exists()
+
+
 def files(folder: Path) -> list[Path]:
     return [folder / name for name in NAMES if (folder / name).is_file()]
 

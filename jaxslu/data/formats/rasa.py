@@ -6,46 +6,98 @@ from typing import Any
 
 from jaxslu.data.corpus import ANY_TYPE, Corpus
 from jaxslu.data.example import Example
-from jaxslu.data.files import MAX_NESTING, Lines, join_lines, too_deep
+from jaxslu.data.files import MAX_NESTING, Lines, expecting, join_lines, parse_json, too_deep
 from jaxslu.data.labels import intent_label, plain_name
-from jaxslu.data.slots import from_markup
+from jaxslu.data.slots import WORDS, check_length, without_markup
 from jaxslu.errors import DataError
 
 Node = Any  # A yaml.Node; the library is imported only when a file needs it.
 
+KINDS = ("intent", "synonym", "regex", "lookup")
+_ENTITY = re.compile(
+    rf"\[({WORDS})\](?:\((?P<short>[^()]++)\)|(?P<json>\{{[^{{}}]*+\}}|\[\s*+\{{[^\[\]]*+\]))"
+)
+
 
 def read(lines: Lines, name: str, corpus: Corpus) -> None:
-    for document in _documents(join_lines(lines, name), name):
+    text = join_lines(lines, name)
+    if not re.search(r"(?i)\b(nlu|examples)\W*:", text):  # Stories, a domain, settings.
+        return corpus.note(name, "a YAML file without `nlu:`")
+    room, lines_of_text = len(text), [*text.split("\n"), ""]
+    for document in _documents(text, name):
         sections = _mapping(document, name) if document.value else {}
         for key in sorted(sections.keys() - {"nlu", "version"}):
             corpus.note(_source(sections[key], name), f"the section {key!r:.40}")
         for block in _sequence(sections["nlu"], name) if "nlu" in sections else ():
-            _read_block(block, name, corpus)
+            keys, source = _mapping(block, name), _source(block, name)
+            kind = next((key for key in KINDS if key in keys), None)
+            if kind is None or not (title := _text(keys.pop(kind), name)):
+                raise DataError(f"{source}: expected `intent: NAME` with `examples:` below")
+            node = keys.pop("examples", None)
+            examples = list(_examples(node, name, lines_of_text, corpus)) if node else []
+            if (room := room - len(examples) - len(keys)) < 0:
+                raise DataError(f"{source}: aliases repeat more examples than the file has bytes")
+            for key in keys:
+                corpus.note(source, f"the key {key!r:.40}")
+            add_block(kind, title, source, examples, corpus)
+    return None
 
 
-def _read_block(block: Node, name: str, corpus: Corpus) -> None:
-    keys = _mapping(block, name)
-    kind = next((key for key in ("intent", "synonym", "regex", "lookup") if key in keys), None)
-    if kind is None or "examples" not in keys or not (title := _text(keys[kind], name)):
-        raise DataError(f"{_source(block, name)}: expected `intent: NAME` with `examples:` below")
-    if kind == "intent":
-        for marked, source in _examples(keys["examples"], name):
-            if re.search(r'"group"\s*:', marked):
-                corpus.note(source, "an entity's group")
-            text, slots = from_markup(marked, source, corpus.lose)
+def add_block(
+    kind: str, title: str, source: str, examples: list[tuple[str, str]], corpus: Corpus
+) -> None:
+    """One of the `KINDS`, with the text and source of each example."""
+    if kind not in ("intent", "synonym"):
+        corpus.note(source, f"a {kind} block")
+    elif not examples:
+        corpus.note(source, f"the {kind} {title!r:.40}, which has no examples")
+    for marked, source in examples:
+        if kind == "synonym":
+            corpus.add_synonym(ANY_TYPE, marked, title, source)
+        elif kind == "intent":
+            rest = _ENTITY.sub("_", check_length(marked, source))
+            if re.search(r"\](?:[({]|\[\s*\{)", rest):
+                raise DataError(f"{source}: {rest!r:.80} has a broken entity; write [words](type)")
+            if re.search(r"\]\s+[({]|\[[^\[\]:]+ : |\)\[|］[(（]|\]（", rest):
+                corpus.note(source, "any slot in brackets that are not Rasa's, which stay as text")
+            found = ((m, m[1], _types(m, source, corpus)) for m in _ENTITY.finditer(marked))
+            text, slots = without_markup(marked, found, source, corpus)
             corpus.add(Example(text, intent_label(title), slots, source=source))
-    elif kind == "synonym":
-        values = [value for value, _ in _examples(keys["examples"], name)]
-        corpus.add_synonyms(ANY_TYPE, dict.fromkeys(values, title))
-    else:
-        corpus.note(_source(block, name), f"a {kind} block")
 
 
-def _examples(node: Node, name: str) -> Iterator[tuple[str, str]]:
+def _types(match: re.Match[str], source: str, corpus: Corpus) -> list[tuple[str, str | None]]:
+    if match["short"]:
+        kind, _, resolved = match["short"].partition(":")
+        return [(kind, resolved.strip() or None)]
+    parsed = parse_json(match["json"], source)
+    with expecting("a Rasa entity", source):
+        return [
+            entity(one, source, corpus) for one in (parsed if type(parsed) is list else [parsed])
+        ]
+
+
+def entity(keys: dict[str, Any], source: str, corpus: Corpus) -> tuple[str, str | None]:
+    """The slot type, with any role, and the canonical value."""
+    for key in sorted(keys.keys() - {"entity", "role", "value", "start", "end"}):
+        corpus.note(source, f"an entity's {key:.40}")
+    kind = ".".join([keys["entity"], *([keys["role"]] if keys.get("role") else [])])
+    return kind, None if keys.get("value") is None else str(keys["value"])
+
+
+def _examples(node: Node, name: str, lines: list[str], corpus: Corpus) -> Iterator[tuple[str, str]]:
     if node.id == "sequence":
         for item in node.value:
-            text = _mapping(item, name).get("text", item) if item.id == "mapping" else item
-            yield _text(text, name), _source(item, name)
+            source, keys = _source(item, name), _mapping(item, name) if item.id == "mapping" else {}
+            text = keys.pop("text", item)
+            yield _text(text, name), source
+            for key in keys:
+                corpus.note(source, f"the key {key!r:.40}")
+            end = text.end_mark
+            if not text.style and re.compile(r" #\w").match(lines[end.line], end.column):
+                raise DataError(
+                    f"{source}: YAML would drop the word that starts with `#`; quote the text, "
+                    "or put a space after the `#` of a comment"
+                )
         return
     if _text(node, name) and node.style != "|":
         raise DataError(f"{_source(node, name)}: write `examples: |`, then `- text` on each line")
@@ -66,15 +118,10 @@ def _documents(text: str, name: str) -> list[Node]:
     try:
         # Events come without recursion, so depth is checked before a tree is built.
         for event in yaml.parse(text, loader):
-            source = _source(event, name)
             depth += isinstance(event, yaml.CollectionStartEvent)
             depth -= isinstance(event, yaml.CollectionEndEvent)
             if depth > MAX_NESTING:
-                raise too_deep(source)
-            if isinstance(event, yaml.AliasEvent):
-                raise DataError(f"{source}: YAML aliases are not read; write *{event.anchor} out")
-            if isinstance(event, yaml.ScalarEvent) and not event.style:
-                _refuse_cut_text(event.end_mark, lines, source)
+                raise too_deep(_source(event, name))
         return list(yaml.compose_all(text, loader))
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
@@ -82,14 +129,6 @@ def _documents(text: str, name: str) -> list[Node]:
         where = f"{name}:{mark.line + 1}" if mark else name
         near = f" in {lines[mark.line]!r:.60}" if mark and mark.line < len(lines) else ""
         raise DataError(f"{where}: broken YAML{near}: {problem}") from None
-
-
-def _refuse_cut_text(end: Any, lines: list[str], source: str) -> None:
-    if end.line < len(lines) and re.compile(r" #\w").match(lines[end.line], end.column):
-        raise DataError(
-            f"{source}: YAML would drop the word that starts with `#`; quote the text, "
-            "or put a space after the `#` of a comment"
-        )
 
 
 def _mapping(node: Node, name: str) -> dict[str, Node]:

@@ -33,5 +33,5 @@ def read(document: dict[str, Any], name: str, corpus: Corpus) -> None:
             corpus.note(source, f"any synonyms of {key!r}, which is not under `entities`")
         entity = entities.get(key, {})
         for entry in entity.get("data", ()) if entity.get("use_synonyms", True) else ():
-            names = [entry["value"], *entry.get("synonyms", ())]
-            corpus.add_synonyms(kind, {n.strip(): entry["value"].strip() for n in names})
+            for value in [entry["value"], *entry.get("synonyms", ())]:
+                corpus.add_synonym(kind, value, entry["value"], f"{name}:{key}")

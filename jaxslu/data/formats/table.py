@@ -3,13 +3,15 @@
 import csv
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from jaxslu.data.corpus import Corpus
 from jaxslu.data.files import Lines
 from jaxslu.data.formats.json_rows import add_record
+from jaxslu.data.formats.pandas_cells import as_list
 from jaxslu.data.labels import fields_among, plain_name
+from jaxslu.data.notes import Notes
 from jaxslu.data.slots import from_tags
 from jaxslu.errors import DataError
 
@@ -20,7 +22,7 @@ _N_BEST_COLUMN = re.compile(r"(?:asr|hyp|hypothesis)_?(\d{1,4})")
 _COLUMNS = ("text", "intent", "slots", "asr", "id", "group", "domain", "split")
 
 
-def has_header(head: list[str], fields: int) -> bool:
+def has_header(head: list[str], fields: int = 2) -> bool:
     """Whether one of the first lines names the text column, and this many fields in all."""
     found = _find_header(head[:_HEADER_WITHIN])
     return found is not None and len(fields_among(found[2])) >= fields
@@ -29,12 +31,13 @@ def has_header(head: list[str], fields: int) -> bool:
 def read(lines: Lines, name: str, corpus: Corpus) -> None:
     first, inline = len(corpus.examples), False
     for record, source in records(lines, name, _COLUMNS, corpus):
-        tags = record.pop("slots", "").split()
-        if tags:
-            text = record.get("text", "")
+        cell, text = record.pop("slots", ""), record.get("text", "")
+        if tags := as_list(cell, source) or cell.strip("[]").split():
             _, slots = from_tags(text.split(), tags, source, text)
             record["slots"] = [slot._asdict() for slot in slots]
-        example = add_record({"text": "", **record}, source, corpus)
+        if as_list(record.get("intent", ""), source) is not None:
+            raise DataError(f"{source}: the intent is a list; join several intents by #")
+        example = add_record({"text": ""} | record, source, corpus)
         inline = inline or (not tags and bool(example.slots))
     if {example.text for example in corpus.examples[first:]} == {""}:
         raise DataError(f"{name}: the `text` column is missing or empty")
@@ -43,9 +46,17 @@ def read(lines: Lines, name: str, corpus: Corpus) -> None:
 
 
 def records(
-    lines: Lines, name: str, fields: tuple[str, ...], corpus: Corpus
+    lines: Lines, name: str, fields: tuple[str, ...], notes: Notes
 ) -> Iterator[tuple[dict[str, Any], str]]:
-    """The filled cells of each row by field, with its source. Only `fields` are kept."""
+    """The cells of each row by field, with its source. Only `fields` are kept."""
+    rows, record = parse(lines, name, fields, notes)
+    return ((record(cells, source), source) for cells, source in rows)
+
+
+def parse(
+    lines: Lines, name: str, fields: tuple[str, ...], notes: Notes
+) -> tuple[list[tuple[list[str], str]], Callable[[list[str], str], dict[str, Any]]]:
+    """Each row's cells and source; and what makes a record of one row, or refuses it."""
     texts = [line for _, line in lines]
     found = _find_header(texts[:_HEADER_WITHIN])
     if found is None:
@@ -56,24 +67,33 @@ def records(
     top, separator, header = found
     for number, line in enumerate(texts[:top], 1):
         if line.strip(_SEPARATORS + " "):
-            corpus.note(f"{name}:{number}", "a line above the header")
-    columns, n_best = _columns(header, fields, f"{name}:{top + 1}", corpus)
+            notes.note(f"{name}:{number}", "a line above the header")
+    columns, n_best = _columns(header, fields, f"{name}:{top + 1}", notes)
     needed = max((columns[field] for field in ("text", "intent") if field in columns), default=0)
     width = max(index for index, cell in enumerate(header) if cell) + 1
-    for number, cells in _rows(texts, top + 1, separator, name):
-        source = f"{name}:{number}"
-        if not any(cells) or tuple(cells) == header:  # Concatenated files repeat the header.
-            continue
+
+    def record(cells: list[str], source: str) -> dict[str, Any]:
         if len(cells) <= needed or any(cells[width:]):
             raise DataError(
-                f"{source}: {len(cells)} cells in {texts[number - 1]!r:.40}, but the header has "
-                f"{width}; separate cells by {separator!r}, and quote a cell that holds one"
+                f"{source}: {len(cells)} cells in {separator.join(cells)!r:.40}, but the header "
+                f"has {width}; separate cells by {separator!r}, and quote a cell that holds one"
             )
         cells += [""] * (width - len(cells))
-        record: dict[str, Any] = {field: cells[i] for field, i in columns.items() if cells[i]}
-        if hypotheses := [cells[index] for index in n_best if cells[index]]:
-            record["asr"] = hypotheses
-        yield record, source
+        row: dict[str, Any] = {f: cells[i] for f, i in columns.items() if cells[i] or f == "text"}
+        if n_best:
+            lists = [(cells[index], as_list(cells[index], source)) for index in n_best]
+            row["asr"] = [
+                h for cell, own in lists if cell for h in ([cell] if own is None else own)
+            ]
+        return row
+
+    rows = []
+    for number, cells in _rows(texts, top, separator, name):
+        if width > 1 and tuple(cells) == header:  # Files get concatenated.
+            notes.note(f"{name}:{number}", "a repeat of the header")
+        elif any(cells):
+            rows.append((cells, f"{name}:{number}"))
+    return rows, record
 
 
 def _find_header(lines: list[str]) -> tuple[int, str, tuple[str, ...]] | None:
@@ -94,7 +114,7 @@ def _find_header(lines: list[str]) -> tuple[int, str, tuple[str, ...]] | None:
 
 
 def _columns(
-    header: tuple[str, ...], fields: tuple[str, ...], source: str, corpus: Corpus
+    header: tuple[str, ...], fields: tuple[str, ...], source: str, notes: Notes
 ) -> tuple[dict[str, int], list[int]]:
     """The column of each field, and the columns of the n-best list in order."""
     names = [plain_name(cell) for cell in header]
@@ -106,27 +126,31 @@ def _columns(
     if "asr" in columns:
         ranks[columns.pop("asr")] = -1
     for index, cell in enumerate(header):
-        if cell and index not in ranks and index not in columns.values():
-            corpus.note(source, f"the column {cell!r:.40}")
+        if any(header[index:]) and index not in ranks and index not in columns.values():
+            notes.note(source, f"the column {cell or index + 1!r:.40}")
     return columns, sorted(ranks, key=ranks.__getitem__)
 
 
-def _rows(texts: list[str], skip: int, separator: str, name: str) -> list[tuple[int, list[str]]]:
-    """The cells of each row after line `skip`, with the number of the line where it starts."""
-    lines = (line.rstrip(" ") + "\n" for line in texts[skip:])
+def _rows(texts: list[str], top: int, separator: str, name: str) -> list[tuple[int, list[str]]]:
+    """The cells of each row below the header, with the number of the line where it starts."""
+    lines = (line.rstrip(" ") + "\n" for line in texts[top + 1 :])
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
-    rows, number = [], skip + 1
+    rows, number = [], top + 2
+    # Spreadsheets quote TSV cells, but scripts do not: there a quote is plain text.
+    may_be_bare = separator == "\t" and not name.lower().endswith(".csv")
     try:
         for cells in reader:
             rows.append((number, [cell.strip() for cell in cells]))
-            number = skip + reader.line_num + 1
+            number = top + reader.line_num + 2
+        # Quotes may pair up by chance across lines that are each a whole row.
+        spanning = may_be_bare and len(rows) < len(texts) - top - 1
+        if not spanning or len({line.count("\t") for line in texts[top:] if line}) > 1:
+            return rows
     except csv.Error as error:
-        if separator != "\t":
+        if not may_be_bare:
             raise DataError(
                 f"{name}:{number}: a quoted cell is broken ({error}); close it, "
                 'and write a quote inside it as ""'
             ) from None
-        # Spreadsheets quote TSV cells, but scripts do not: there a quote is plain text.
-        numbered = enumerate(texts[skip:], skip + 1)
-        return [(n, [cell.strip() for cell in line.split("\t")]) for n, line in numbered]
-    return rows
+    numbered = enumerate(texts[top + 1 :], top + 2)
+    return [(n, [cell.strip() for cell in line.split("\t")]) for n, line in numbered]

@@ -1,7 +1,7 @@
-"""Unlabelled lines of text: plain, Kaldi's `ID words`, or SCTK's trn, `words (ID)`."""
+"""Lines of text: plain, Kaldi's `ID words`, or SCTK's trn, `words (ID)`."""
 
 import re
-from collections.abc import Container
+from collections.abc import Callable, Container
 from pathlib import Path
 
 from jaxslu.data.corpus import Corpus
@@ -9,14 +9,23 @@ from jaxslu.data.files import Lines
 from jaxslu.data.formats import json_rows
 from jaxslu.errors import DataError
 
-_TRN_ID = re.compile(r"(?:^|\s)\(([^()\s]+)(?: -?[\d.]+)?\)$")  # CMU Sphinx adds a score.
-_ID_LIKE = re.compile(r"(?=.*\d)(?=[^\W\d]|.*[-_])[\w.-]+|0\d+")
+Said = Callable[[int, str], bool]  # Whether the transcript of the n-th row has this word.
+
+SUFFIXES = ("", ".txt", ".text", ".trn", ".ref", ".hyp")
+# CMU Sphinx adds a score to the id.
+_TRN = re.compile(r"(?P<text>.*)(?<!\S)\((?P<id>[^()\s]+)(?: -?[\d.]+)?\)")
+_KALDI = re.compile(r"(?P<id>\S+)(?P<text>.*)")
+_ID_LIKE = re.compile(r"(?=.*[\d_])[\w./\\-]+")
 _ALTERNATION = re.compile(r"\{([^{}/]*+)/[^{}]*+\}")
 
 
 def read(lines: Lines, name: str, corpus: Corpus) -> None:
     first = len(corpus.examples)
     for key, text, source in parse(lines, name):
+        if "\t" in text:
+            raise DataError(
+                f"{source}: columns, but no header; put one like text<TAB>intent on top"
+            )
         if key and _ALTERNATION.search(text):
             corpus.note(source, "all but the first choice of an alternation")
             words = _ALTERNATION.sub(r" \1 ", text).split()
@@ -28,33 +37,37 @@ def read(lines: Lines, name: str, corpus: Corpus) -> None:
 
 
 def parse(
-    lines: Lines, name: str, known_ids: Container[str] = ()
+    lines: Lines, name: str, known_ids: Container[str] = (), said: Said | None = None
 ) -> list[tuple[str | None, str, str]]:
     """The id, text and source of each line. Empty lines stay only where there are no ids."""
-    suffix = Path(name).suffix.lower()
-    if suffix in (".stm", ".ctm", ".srt", ".vtt"):
-        raise DataError(f"{name}: timed {suffix} files are not read; use trn, Kaldi text or JSON")
-    every = [(line.strip(), f"{name}:{number}") for number, line in lines]
-    filled = [(line, source) for line, source in every if line and not line.startswith(";;")]
-    endings = [_TRN_ID.search(line) for line, _ in filled]
-    if suffix == ".trn" or 2 * len({found[1] for found in endings if found}) > len(filled):
-        return [_trn(*row, found) for row, found in zip(filled, endings, strict=True)]
-    firsts = [line.split(maxsplit=1)[0] for line, _ in filled]
-    if Path(name).name == "text" or _are_ids(firsts, known_ids):
-        return [
-            (key, line[len(key) :].strip(), source)
-            for key, (line, source) in zip(firsts, filled, strict=True)
-        ]
+    path, every = Path(name), [(line.strip(), f"{name}:{number}") for number, line in lines]
+    filled = [at for at, (line, _) in enumerate(every) if line and not line.startswith(";;")]
+    named = {".trn": _TRN, ".text": _KALDI}.get(path.suffix.lower() or f".{path.name}")
+    for form in [named] if named else [_TRN, _KALDI]:
+        found = {at: match for at in filled if (match := form.fullmatch(every[at][0]))}
+        keys = {at: match["id"] for at, match in found.items()}
+        if named or (2 * len(keys) > len(filled) and _are_ids(keys, name, known_ids, said)):
+            if lacking := [every[at][1] for at in filled if at not in found]:
+                raise DataError(
+                    f"{lacking[0]}: the line does not end in its id; write `words (id)`"
+                )
+            return [(keys[at], found[at]["text"].strip(), every[at][1]) for at in filled]
     return [(None, line, source) for line, source in every]
 
 
-def _trn(line: str, source: str, found: re.Match[str] | None) -> tuple[str, str, str]:
-    if found is None:
-        raise DataError(f"{source}: the line does not end in its id; write `words (id)`")
-    return found[1], line[: found.start()].strip(), source
-
-
-def _are_ids(words: list[str], known_ids: Container[str]) -> bool:
-    if 2 * sum(word in known_ids for word in words) > len(words):
+def _are_ids(keys: dict[int, str], name: str, known: Container[str], said: Said | None) -> bool:
+    """`2 teas` may be the recording 2, or an order. Only the rows that it joins can tell."""
+    words = list(keys.values())
+    most_known = 2 * sum(word in known for word in words) > len(words)
+    if not most_known and (len(set(words)) < len(words) or not all(map(_ID_LIKE.fullmatch, words))):
+        return False
+    if said:
+        return 2 * sum(said(at, word) for at, word in keys.items()) <= len(words)
+    if most_known or Path(name).suffix.lower() in (".ref", ".hyp"):
         return True
-    return len(set(words)) > 1 and all(len(w) < 200 and _ID_LIKE.fullmatch(w) for w in words)
+    if len(words) > 1 and any(re.fullmatch(r"(?!0\d)\d[^_-]*", word) for word in words):
+        raise DataError(
+            f"{name}: {words[0]!r} and its like on each line may be ids or words; for ids, end the "
+            "file's name in .text (Kaldi) or .trn; for words, put a line `text` on top and use .tsv"
+        )
+    return len(words) > 1

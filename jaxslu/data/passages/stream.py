@@ -1,17 +1,14 @@
-"""Texts to punctuate, as they arrive: a typed line at once, a long one in parts."""
+"""Long texts to predict on, as they arrive: a typed line at once, a long one in parts."""
 
-import codecs
-import collections
-import io
-import itertools
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from jaxslu.data.files import MAX_DOCUMENT
-from jaxslu.data.passages import rows
+from jaxslu.data import arriving
+from jaxslu.data.files import MAX_DOCUMENT, fault_of
+from jaxslu.data.passages import rows, tokens
 from jaxslu.data.passages.files import text_files
+from jaxslu.data.requests import Failure, Requests
 from jaxslu.errors import DataError
 
 BLOCK = 1 << 16  # Bytes.
@@ -25,85 +22,56 @@ class Part(NamedTuple):
     id: str | None = None
 
 
-def stream_parts(path: str | None) -> Iterator[list[Part]]:
-    """A text for each line or JSON row of a file or of standard input, in batches.
+def stream_parts(path: str | None) -> Iterator[list[Part] | Failure]:
+    """A text for each line or row of a file or of standard input, in batches.
 
-    In a folder or glob, each plain file is one text.
+    In a folder or glob, each plain file is one text. A failure takes the place of an open text.
     """
-    if path is None:
-        yield from _batches(_blocks(sys.stdin.buffer, "standard input"), "standard input", False)  # type: ignore[arg-type]
+    files = text_files(path) if path else []
+    if not path or files == [Path(path).expanduser()]:
+        yield from _batches(path and files[0], None)
         return
-    files = text_files(path)
     for file in files:
-        with file.open("rb") as stream:
-            yield from _batches(
-                _blocks(stream, str(file)), str(file), files != [Path(path).expanduser()]
-            )
-
-
-def _blocks(stream: io.BufferedIOBase, name: str) -> Iterator[str]:
-    """Whatever has arrived, without waiting for the end of a line."""
-    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder("utf-8")(), True)
-    line = 1
-    for block in itertools.chain(iter(lambda: stream.read1(BLOCK), b""), [b""]):
         try:
-            text, bad = decoder.decode(block, final=not block), block.find(b"\0")
-        except UnicodeDecodeError as error:
-            bad = error.start
-        if bad >= 0:
-            line += block.count(b"\n", 0, bad)
-            raise DataError(f"{name}:{line}: not UTF-8 text; save the file as UTF-8")
-        line += text.count("\n")
-        yield text.replace("\ufeff", "")
+            yield from _batches(file, rows.file_id(str(file)))
+        except DataError as error:
+            yield Failure(str(error), rows.file_id(str(file)))
 
 
-def _batches(blocks: Iterator[str], name: str, is_one_text: bool) -> Iterator[list[Part]]:
-    head = next((block for block in blocks if block), "")
-    blocks = itertools.chain([head], blocks)
-    if read := rows.reader_for(head.lstrip(), name):
-        yield from _rows(read, blocks, name, rows.file_id(name) if is_one_text else None)
-    elif is_one_text:
-        yield from ([Part(block, is_end=False)] for block in blocks)
-        yield [Part("", id=rows.file_id(name))]
+def _batches(path: Path | str | None, key: str | None) -> Iterator[list[Part] | Failure]:
+    name, (head, blocks) = str(path or arriving.STDIN), arriving.open_blocks(path, BLOCK)
+    start = "\n".join(head).lstrip()
+    if (tokens.is_nlp(start) or tokens.is_iwslt(start)) and (read := rows.reader_for(start, name)):
+        lines = arriving.all_lines(blocks, name)
+        yield [Part(row.text, id=row.id) for row in read(lines, name)]
+    elif not (requests := Requests(name, head, None, MAX_DOCUMENT)).is_plain:
+        for batch in requests.batches(blocks, blanks=False):
+            if isinstance(batch, Failure):
+                yield batch
+            else:
+                yield [Part(row.text, id=row.id or key) for row in batch]
+    elif key is None:
+        yield from _lines(blocks, name)
     else:
-        yield from _lines(blocks)
+        for block in blocks:
+            if fault := fault_of(block, len(block)):
+                raise DataError(f"{name}: {fault}")
+            yield [Part(block, is_end=False)]
+        yield [Part("", id=key)]
 
 
-def _lines(blocks: Iterator[str]) -> Iterator[list[Part]]:
-    rest = ""
+def _lines(blocks: Iterator[str], name: str) -> Iterator[list[Part] | Failure]:
+    number, is_open, has_failed = 1, False, False
     for block in filter(None, blocks):
-        *lines, rest = block.split("\n")
-        yield [*map(Part, lines), *([Part(rest, is_end=False)] if rest else [])]
-    if rest:
+        parts, pieces = [], block.split("\n")
+        for left, piece in zip(reversed(range(len(pieces))), pieces, strict=True):
+            if not has_failed and (fault := arriving.fault_in(piece)):
+                yield from (parts, Failure(f"{name}:{number}: {fault}"))
+                parts, has_failed = [], True
+            if not has_failed and (left or piece):
+                parts.append(Part(piece, is_end=left > 0))
+            is_open = not left and bool(piece)
+            number, has_failed = number + (left > 0), has_failed and is_open
+        yield parts
+    if is_open and not has_failed:
         yield [Part("")]
-
-
-def _rows(
-    read: rows.Reader, blocks: Iterator[str], name: str, key: str | None
-) -> Iterator[list[Part]]:
-    """A batch ends where the reader would have to wait for more input."""
-    waiting: collections.deque[Part] = collections.deque()
-
-    def lines() -> Iterator[tuple[int, str]]:
-        number, line = 1, io.StringIO()
-        for parts in _lines(blocks):
-            waiting.extend(parts)
-            while waiting:
-                part = waiting.popleft()
-                line.write(part.text)
-                if line.tell() > MAX_DOCUMENT:
-                    raise DataError(
-                        f"{name}:{number}: the line is over the limit of {MAX_DOCUMENT:,} "
-                        "characters; plain text has no limit"
-                    )
-                if part.is_end:
-                    yield number, line.getvalue()
-                    number, line = number + 1, io.StringIO()
-
-    batch = []
-    for row in read(lines(), name):
-        batch.append(Part(row.text, id=row.id or key))
-        if not any(part.is_end and part.text.strip() for part in waiting):
-            yield batch
-            batch = []
-    yield batch
