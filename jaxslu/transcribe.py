@@ -80,7 +80,8 @@ def main(arguments: list[str]) -> None:
     output = Path(FLAGS.output)
     if output.suffix.lower() != ".jsonl" or output.is_dir():
         raise UserError(f"--output={output}: name a file that ends in .jsonl")
-    protect_inputs("--output", output, [FLAGS.input, FLAGS.pairs, FLAGS.model])
+    audio = FLAGS.audio if output.is_symlink() else None  # No other .jsonl can be a recording.
+    protect_inputs("--output", output, [FLAGS.input, FLAGS.pairs, FLAGS.model, audio])
     journal = output.with_name(f".{output.name}.journal")
     data = _read(FLAGS.input)
     if any(row.asr for row in data.rows):

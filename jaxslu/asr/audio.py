@@ -14,15 +14,11 @@ LONGEST_SECONDS = 300
 SUFFIXES = (".wav", ".flac", ".ogg", ".opus", ".mp3", ".aif", ".aiff", ".sph")
 
 
-def find_audio(folder: Path) -> dict[str, Path]:
-    """The audio files at any depth of `folder`, by stem."""
+def find_audio(folder: Path) -> list[Path]:
+    """The audio files at any depth of `folder`."""
     if not folder.is_dir():
         raise UserError(f"{folder} is not a folder; give the one that holds the audio files")
-    files: dict[str, Path] = {}
-    for path in sorted(folder.rglob("*")):
-        if path.suffix.lower() in SUFFIXES and files.setdefault(path.stem, path) != path:
-            raise UserError(f"{files[path.stem]} and {path} have the same id; move one away")
-    return files
+    return [path for path in sorted(folder.rglob("*")) if path.suffix.lower() in SUFFIXES]
 
 
 def read_audio(path: Path) -> Samples:

@@ -12,15 +12,14 @@ from jaxslu.asr.confusions import Pair
 from jaxslu.asr.recognisers import Recogniser
 from jaxslu.asr.round_trip import Recording, Speech, recognise
 from jaxslu.asr.simulator import Simulator
-from jaxslu.data import Example
+from jaxslu.data import Example, recognisers
 from jaxslu.data.corpus import some
 from jaxslu.data.documents import Document
-from jaxslu.data.recognisers import join_segments
+from jaxslu.data.joins import by_name
 from jaxslu.errors import UserError
 from jaxslu.text import Normaliser, keep, read_marked
 
 logger = logging.getLogger(__name__)
-
 
 _UTTERANCE_WORDS = 50  # About 20 s of speech, which any recogniser hears in one go.
 
@@ -57,9 +56,20 @@ def utterances(text: str, normaliser: Normaliser) -> list[str]:
 
 
 def recorded[Row: (Example, Document)](takes: Sequence[Take[Row]], folder: Path) -> list[Take[Row]]:
-    """Gives each take the audio file whose stem is its row's id, if there is one."""
-    files = {stem: [file] for stem, file in find_audio(folder).items()}
-    takes = [take._replace(recordings=files.get(take.row.id or "", ())) for take in takes]
+    """Gives each take the audio file that its row's id names, if there is one."""
+    # Whatever its format, a file is matched by its name as a WAV.
+    files = [
+        recognisers.Recording(
+            file.relative_to(folder).with_suffix(".wav").as_posix(), (), str(file)
+        )
+        for file in find_audio(folder)
+    ]
+    ids = list(dict.fromkeys(take.row.id for take in takes if take.row.id))
+    partners, spare = by_name(ids, [(id_, id_) for id_ in ids], files)
+    found = {
+        id_: [Path(file.source) for file in own] for id_, own in zip(ids, partners, strict=True)
+    }
+    takes = [take._replace(recordings=found.get(take.row.id or "", ())) for take in takes]
     silent = [take.row.source for take in takes if not take.recordings]
     if len(silent) == len(takes):
         raise UserError(
@@ -68,8 +78,8 @@ def recorded[Row: (Example, Document)](takes: Sequence[Take[Row]], folder: Path)
         )
     if silent:
         logger.warning("Rows without audio, left as they are: %s", some(silent))
-    if spare := sorted(files.keys() - {take.row.id for take in takes}):
-        logger.warning("Audio files that match no row: %s", some(spare))
+    if spare:
+        logger.warning("Audio files that match no row: %s", some([file.source for file in spare]))
     return takes
 
 
@@ -96,7 +106,7 @@ def heard[Row: (Example, Document)](
         if not all(segments):
             unfinished.append(str(parts[0]) if isinstance(parts[0], Path) else row.source)
         elif segments:
-            row = row._replace(asr=tuple(join_segments(segments)), simulated=False)
+            row = row._replace(asr=tuple(recognisers.join_segments(segments)), simulated=False)
         done.append(Take(number, row))
     if unfinished:
         logger.warning(

@@ -28,7 +28,7 @@ def protect_inputs(
     target = _real(Path(output).expanduser())
     if target.exists() and not (target.is_file() or target.is_dir()):
         return  # A pipe or a terminal holds nothing to lose.
-    for given in map(os.fspath, filter(None, inputs)):
+    for given in [os.fspath(place) for place in inputs if place]:
         for file in _files(given, library or Library()):
             if _real(file).is_relative_to(target) or _is_same(file, target):
                 raise UserError(

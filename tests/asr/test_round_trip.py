@@ -49,16 +49,6 @@ def test_refuses_audio_that_is_too_long(tmp_path):
         audio.read_audio(tmp_path / "a.wav")
 
 
-def test_finds_audio_at_any_depth_and_refuses_two_files_with_one_id(tmp_path):
-    (tmp_path / "day1").mkdir()
-    for name in ("day1/u.1.WAV", "u2.flac", "u2.txt"):
-        (tmp_path / name).touch()
-    assert audio.find_audio(tmp_path).keys() == {"u.1", "u2"}
-    (tmp_path / "day1/u2.wav").touch()
-    with pytest.raises(UserError, match="same id"):
-        audio.find_audio(tmp_path)
-
-
 def test_a_voice_is_never_a_file_to_load():
     with pytest.raises(UserError, match="choose from slt"):
         voices.speak("hello", "./my.flitevox")

@@ -95,8 +95,26 @@ def test_audio_joins_by_stem_and_rows_without_it_stay(echo, capsys):
     assert [row.asr[0] for row in rows] == ["play jas", "", "stop the zzyzx"]
     output = capsys.readouterr()
     assert "in.jsonl:3" in output.err
-    assert "match no row: other" in output.err
+    assert "match no row: wavs/other.wav" in output.err
     assert "3 rows, 3 with hypotheses, WER 62.5%" in output.out
+
+
+def test_audio_is_found_at_any_depth_and_folders_tell_names_apart(echo, capsys):
+    ids = ["anna/001.wav", "bob/001.wav", "carl/001.wav", "anna/u.1"]
+    write("in.jsonl", [{"id": name, "text": "stop"} for name in ids])
+    for name in ("anna/001.WAV", "bob/001.flac", "anna/u.1.aif", "bob/001.txt"):
+        Path("wavs", name).parent.mkdir(parents=True, exist_ok=True)
+        Path("wavs", name).write_text(name)
+    heard = [row.asr[:1] for row in run("--audio=wavs")]
+    assert heard == [("anna/001.WAV",), ("bob/001.flac",), (), ("anna/u.1.aif",)]
+    Path("wavs/bob/001.wav").touch()
+    assert "is also at wavs/bob/001.flac" in refusal(capsys, "--audio=wavs")
+
+
+def test_no_recording_is_overwritten_through_a_link(echo, capsys):
+    record(u1="one")
+    Path("out.jsonl").symlink_to("wavs/u1.wav")
+    assert "would overwrite the input wavs/u1.wav" in refusal(capsys, "--audio=wavs")
 
 
 def test_a_recording_that_was_cut_off_is_named_and_gives_no_hypothesis(echo, capsys):
