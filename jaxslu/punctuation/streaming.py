@@ -12,7 +12,7 @@ from jaxslu.text import Marked, Normaliser, read_marked
 from jaxslu.text.marks import is_unspaced
 
 BATCH_CHARACTERS = 1 << 16
-_LOOKAHEAD = 8  # Words at the end of an open text, whose spoken form the next part may change.
+_LOOKAHEAD = 16  # Words at the end of an open text, whose spoken form the next part may change.
 
 
 class Labelled(NamedTuple):
@@ -64,16 +64,22 @@ def _bounded(parts: Iterable[Part]) -> Iterator[list[Part]]:
 
 def _cut(marked: Marked) -> tuple[Marked, str]:
     """The start of an open text, and a rest that is read alone as it would be read after it."""
-    text, words, marks, breaks = marked
+    text, words, marks, breaks, normaliser = marked
     for at in range(len(words) - _LOOKAHEAD, 0, -1):
         start = words[at].start
         is_apart = text[start - 1].isspace() or is_unspaced(text[start - 1])
-        may_be_a_day = text[start].isdigit() and text[words[at - 1].start].isalpha()
-        if breaks[at - 1] and is_apart and not may_be_a_day:
-            return Marked(text[:start], words[:at], marks[:at], breaks[:at]), text[start:]
+        if not (breaks[at - 1] and is_apart):
+            continue
+        # A number may be the day of a date, or the middle of a telephone number.
+        if not text[start].isdigit() or (
+            len(words) - at < 8 * _LOOKAHEAD
+            and normaliser.forms(text[start:]) == [word.form for word in words[at:]]
+        ):
+            head = Marked(text[:start], words[:at], marks[:at], breaks[:at], normaliser)
+            return head, text[start:]
     if len(text) > MAX_LINE:
         raise DataError(
             f"the text that starts {text[:40]!r} goes on for over {MAX_LINE:,} characters "
             "without a space between words, which is the limit"
         )
-    return Marked("", [], [], []), text
+    return Marked("", [], [], [], normaliser), text

@@ -7,21 +7,16 @@ from jaxslu.config import uses_hypotheses
 from jaxslu.errors import UserError
 from jaxslu.slu.prepare import Prepared
 from jaxslu.slu.spec import Spec
-from jaxslu.text import Normaliser
+from jaxslu.text import Edges, Normaliser
 
 
 def draw_up(config: ConfigDict, prepared: Prepared) -> tuple[Spec, encoders.Blueprint]:
     """A saved model's labels keep their numbers, and the data's new ones follow."""
-    corpus, normaliser = prepared.corpus, Normaliser(config.data.language)
+    corpus, normaliser = prepared.corpus, Normaliser.from_json(prepared.corpus.normaliser)
     uses = corpus.arrays.counts[: 2 if uses_hypotheses(config) else 1].sum(axis=0)
     blueprint = encoders.draw_up(config, corpus.words, uses)
     nothing = Spec(normaliser, blueprint.spec, [], [], {}, {})
     old = Spec.from_json(blueprint.before) if blueprint.before else nothing
-    if old.normaliser != normaliser:
-        raise UserError(
-            f"train.init_from={config.train.init_from} reads text as {old.normaliser}, and this "
-            f"run as {normaliser}; set data.language to match"
-        )
     intents, slot_types = _heads(config.model.heads, prepared)
     spec = Spec(
         normaliser=normaliser,
@@ -36,6 +31,7 @@ def draw_up(config: ConfigDict, prepared: Prepared) -> tuple[Spec, encoders.Blue
             name: sorted({*old.intent_slots.get(name, ()), *corpus.intent_slots.get(name, ())})
             for name in old.intent_slots | corpus.intent_slots
         },
+        edges=Edges.from_json(old.edges or {}, corpus.edges).to_json(),
     )
     return spec, blueprint
 

@@ -6,7 +6,7 @@ import itertools
 import json
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from jaxtyping import Float, Int
@@ -16,7 +16,7 @@ from jaxslu.batches.ragged import offsets_of
 from jaxslu.batches.words import require_short
 from jaxslu.data import Example
 from jaxslu.data.vocabulary import UNKNOWN_TAG, Numbering
-from jaxslu.text import Normaliser, Word, word_range
+from jaxslu.text import Edges, Normaliser, Word, closed, word_range
 
 CHUNK = 20_000  # Rows held as Python lists at a time.
 
@@ -43,6 +43,8 @@ class Encoded:
     slot_types: list[str]
     intent_slots: dict[str, list[str]]  # Of the rows that have both kinds of label.
     awkward: list[str]  # Rows with a slot that has no word of its own, as "file:line".
+    normaliser: dict[str, Any]  # These two as JSON.
+    edges: dict[str, Any]
 
     def save(self, folder: Path) -> None:
         for name, array in self.arrays._asdict().items():
@@ -79,8 +81,9 @@ def encode(
     number = {intent: at for at, intent in enumerate(intents)}
     labels = np.array([number.get(row.intent, -1) for row in examples], np.int32)  # type: ignore[arg-type]
     arrays = Arrays(words, tags, offsets, labels, differing, equal, total, counts)
-    numbered = list(encoder.numbers)
-    return Encoded(arrays, numbered, intents, slot_types, _intent_slots(examples), encoder.awkward)
+    names = list(encoder.numbers), intents, slot_types, _intent_slots(examples), encoder.awkward
+    edges = Edges.learn(examples, normaliser, encoder.with_edges)
+    return Encoded(arrays, *names, normaliser.to_json(), edges.to_json())
 
 
 def _intent_slots(examples: Sequence[Example]) -> dict[str, list[str]]:
@@ -105,6 +108,7 @@ class _Encoder:
         self.begin = {name: 2 * at + 1 for at, name in enumerate(slot_types)}
         self.numbers = Numbering()
         self.awkward: list[str] = []
+        self.with_edges: set[str] = set()  # Slot types that are not always just their words.
 
     def chunk(self, examples: Sequence[Example]) -> tuple[_Sequences, _Sequences, np.ndarray]:
         said, heard, tallies = [], [], []
@@ -140,9 +144,11 @@ class _Encoder:
         tags, taken = [0] * len(words), 0
         for slot in row.slots:
             start, end = word_range(words, slot.start, slot.end)
-            if not taken <= start < end:  # Such as the hour and the minute of one "7:30".
+            if not taken <= start < end:  # Such as the two halves of one "1990".
                 self.awkward.append(row.source)
                 return [UNKNOWN_TAG] * len(words)
+            if closed(row.text, words[start].start, words[end - 1].end) != slot[:2]:
+                self.with_edges.add(slot.type)
             begin = self.begin[slot.type]
             tags[start:end] = [begin] + [begin + 1] * (end - start - 1)
             taken = end

@@ -101,7 +101,7 @@ class Model:
             if size > 1:
                 at += nbest.choose(sentences[own], taggings[0][own])
             text, index = texts[at], None if isinstance(request, str) else at - start
-            if not words[at]:
+            if self.spec.normaliser.says_nothing(words[at]):
                 yield Prediction(text, asr_index=index, readings=() if options.top_k else None)
                 continue
             (intent, confidence), readings = intents[0], None

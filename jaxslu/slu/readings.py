@@ -2,34 +2,58 @@
 
 import heapq
 import itertools
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterator, Sequence
 
 from jaxslu.slu.decoding import Tagging
 from jaxslu.slu.predictions import PredictedSlot, Reading
 from jaxslu.slu.spec import Spec
-from jaxslu.text import Word
+from jaxslu.text import Edges, Span, Word, value_key
 
 Intent = tuple[str, float] | tuple[None, None]  # A name and its confidence, if there is a head.
 
 
 class Reader:
     def __init__(self, spec: Spec) -> None:
-        self._slot_types = spec.slot_types
-        self._canonical = {
-            (kind, *spec.normaliser.forms(value)): canonical
+        self._slot_types, self._normaliser = spec.slot_types, spec.normaliser
+        self._edges = None if spec.edges is None else Edges.from_json(spec.edges)
+        self._canonical: dict[str, dict[Hashable, str]] = {
+            kind: {
+                key: canonical
+                for value, canonical in [*((c, c) for c in synonyms.values()), *synonyms.items()]
+                for key in self._keys(value, 0, len(value), spec.normaliser.words(value))
+            }
             for kind, synonyms in spec.synonyms.items()
-            for value, canonical in [*((c, c) for c in synonyms.values()), *synonyms.items()]
         }
 
     def slots(self, text: str, words: list[Word], tagging: Tagging) -> tuple[PredictedSlot, ...]:
         slots, end = [], 0
-        for first, stop, number, confidence in tagging.spans:
+        said = self._normaliser.without_notes(text) if tagging.spans else text
+        for begin, finish, number, confidence in tagging.spans:
+            kind = self._slot_types[number]
             # The words of one numeral share their characters; an earlier slot keeps those.
-            if own := [word for word in words[first:stop] if word.start >= end]:
-                start, end, kind = own[0].start, own[-1].end, self._slot_types[number]
-                resolved = self._canonical.get((kind, *(word.form for word in own)))
+            while begin < finish and words[begin].start < end:
+                begin += 1
+            for first, stop in _between_notes(text, said, words, begin, finish):
+                own = words[first:stop]
+                if self._edges is None:
+                    start, end = own[0].start, own[-1].end
+                elif self._normaliser.says_nothing(own):
+                    continue
+                else:
+                    start, last = self._edges.place(text, words, Span(first, stop, kind))
+                    start, end = max(start, end), last
+                resolved = None
+                if known := self._canonical.get(kind):
+                    keys = self._keys(text, start, end, own)
+                    resolved = next((known[key] for key in keys if key in known), None)
                 slots.append(PredictedSlot(start, end, kind, text[start:end], confidence, resolved))
         return tuple(slots)
+
+    def _keys(self, text: str, start: int, end: int, words: list[Word]) -> list[Hashable]:
+        """A value as it is written, then as it is said: `Help!` and `Help` may differ."""
+        if self._edges is None:
+            return [tuple(word.form for word in words)]
+        return [text[start:end].casefold(), value_key(text, start, end, words, self._normaliser)]
 
     def readings(
         self,
@@ -50,3 +74,16 @@ class Reader:
         )
         pairs = [first, *heapq.nlargest(k - 1, others, key=lambda pair: pair[2])]
         return tuple(Reading(name, self.slots(text, words, own), p) for name, own, p in pairs)
+
+
+def _between_notes(
+    text: str, said: str, words: list[Word], first: int, stop: int
+) -> Iterator[tuple[int, int]]:
+    """The range of words, cut wherever a note such as `[Music]` would be part of the slot."""
+    for at in range(first + 1, stop) if said is not text else ():
+        gap = slice(words[at - 1].end, words[at].start)
+        if text[gap] != said[gap]:
+            yield first, at
+            first = at
+    if first < stop:
+        yield first, stop

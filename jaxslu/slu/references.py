@@ -15,9 +15,11 @@ from jaxslu.text import (
     Word,
     spans_to_tags,
     tags_to_spans,
+    value_key,
     word_errors,
     word_range,
 )
+from jaxslu.text.characters import SENTENCE_MARKS
 
 Values = Counter[tuple[str, ...]]  # Each slot as its type, then its words.
 
@@ -34,6 +36,7 @@ class Reference(NamedTuple):
     said: list[str]  # The transcript's words.
     said_spans: list[Span]
     errors: int
+    normaliser: Normaliser
 
 
 class References:
@@ -63,16 +66,27 @@ class References:
         require_short(words, example.source)
         spans = spans_of(example.slots or (), words)
         group = self._groups[group_of(example, self.normaliser)]
-        values, said = values_of(spans, words), [word.form for word in words]
-        return Reference(
-            row, example, group, example.text, words, spans, frozenset(), values, said, spans, 0
-        )
+        values = Counter(values_of(example.slots or (), example.text, words, self.normaliser))
+        said = [word.form for word in words]
+        read = example.text, words, spans, frozenset[int]()
+        return Reference(row, example, group, *read, values, said, spans, 0, self.normaliser)
 
 
 def spans_of(slots: Iterable[Slot | PredictedSlot], words: list[Word]) -> list[Span]:
-    """Slots compare as ranges of words, so a full stop inside or outside one changes nothing."""
     return [Span(*word_range(words, slot.start, slot.end), slot.type) for slot in slots]
 
 
-def values_of(spans: Iterable[Span], words: list[Word]) -> Values:
-    return Counter((kind, *(word.form for word in words[start:end])) for start, end, kind in spans)
+def values_of(
+    slots: Iterable[Slot | PredictedSlot], text: str, words: list[Word], normaliser: Normaliser
+) -> list[tuple[str, ...]]:
+    ranges = ((slot, slice(*word_range(words, slot.start, slot.end))) for slot in slots)
+    return [(s.type, *value_key(text, s.start, s.end, words[own], normaliser)) for s, own in ranges]
+
+
+def extent(slot: Slot | PredictedSlot, text: str) -> tuple[int, int, str]:
+    """A slot's characters, less sentence punctuation: a full stop inside or outside is all one."""
+    value = text[slot.start : slot.end]
+    if not (core := value.strip(SENTENCE_MARKS + " ")):
+        return slot.start, slot.end, slot.type
+    start = slot.start + value.index(core)
+    return start, start + len(core), slot.type

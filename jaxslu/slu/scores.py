@@ -1,5 +1,6 @@
 """Marks predictions, and turns the marks into scores."""
 
+import itertools
 import statistics
 from collections import Counter
 from collections.abc import Sequence
@@ -9,7 +10,7 @@ import numpy as np
 from jaxtyping import Float
 
 from jaxslu.slu.predictions import Prediction
-from jaxslu.slu.references import Reference, spans_of, values_of
+from jaxslu.slu.references import Reference, extent, spans_of, values_of
 from jaxslu.slu.reliability import Outcomes
 from jaxslu.text import Span
 
@@ -55,6 +56,7 @@ class Mark(NamedTuple):
     answer: Prediction
     spans: list[Span]
     scored: list[Span]  # Those that touch no word with an unknown label.
+    hits: set[Span]  # Those of them that are right.
     counts: Counts
 
     @property
@@ -69,20 +71,31 @@ def mark(reference: Reference, answer: Prediction, heads: Heads) -> Mark:
     has_slots = heads.slots and reference.example.slots is not None
     spans = spans_of(answer.slots, reference.words)
     scored = [span for span in spans if reference.unknown.isdisjoint(range(span.start, span.end))]
-    values = values_of(spans, reference.words)
+    found = values_of(answer.slots, reference.text, reference.words, reference.normaliser)
+    if reference.text == reference.example.text:
+        wanted = {extent(slot, reference.text) for slot in reference.example.slots or ()}
+        exact = [extent(slot, reference.text) in wanted for slot in answer.slots]
+    else:  # A recogniser writes no brackets, so a hypothesis can only have the value as it is said.
+        exact = [value in reference.values for value in found]
+    hits = {*itertools.compress(spans, exact)} & {*scored} & {*reference.spans}
+    # The right words with the wrong edges are a wrong value.
+    values = Counter(
+        value if span in hits or span not in reference.spans else (*value, "")
+        for value, span in zip(found, spans, strict=True)
+    )
     intent_hit = answer.intent == reference.example.intent
     frame_hit = (intent_hit or not has_intent) and (values == reference.values or not has_slots)
     counts = Counts(
         intents=has_intent,
         intent_hits=has_intent and intent_hit,
-        slot_hits=has_slots * len({*scored} & {*reference.spans}),
+        slot_hits=has_slots * len(hits),
         slots=has_slots * (len(scored) + len(reference.spans)),
         value_hits=has_slots * (values & reference.values).total(),
         values=has_slots * (values.total() + reference.values.total()),
         frames=has_intent or has_slots,
         frame_hits=(has_intent or has_slots) and frame_hit,
     )
-    return Mark(reference, answer, spans, scored, counts)
+    return Mark(reference, answer, spans, scored, hits, counts)
 
 
 def count_table(marks: Sequence[Mark]) -> Float[np.ndarray, "rows counts"]:
@@ -122,7 +135,7 @@ def slot_outcomes(marks: Sequence[Mark]) -> Outcomes | None:
     """Of the predicted slots that slot F1 counts."""
     return Outcomes.of(
         [
-            (slot.confidence, span in m.reference.spans)
+            (slot.confidence, span in m.hits)
             for m in marks
             for slot, span in zip(m.answer.slots, m.spans, strict=True)
             if m.counts.slots and span in m.scored
@@ -141,7 +154,7 @@ def slot_f1s(marks: Sequence[Mark]) -> dict[str, tuple[float, int]]:
     return _f1s(
         [span.type for m in marks for span in m.reference.spans],
         [span.type for m in marks for span in m.scored],
-        [span.type for m in marks for span in {*m.scored} & {*m.reference.spans}],
+        [span.type for m in marks for span in m.hits],
     )
 
 

@@ -2,10 +2,13 @@
 
 import re
 import unicodedata
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
-from jaxslu.text.normaliser import Normaliser, Word
+from jaxslu.text.characters import OWN_MARKS
+from jaxslu.text.normaliser import Normaliser
+from jaxslu.text.scripts import script_at, script_of
+from jaxslu.text.spans import Word
 
 # For each condition but "all": the marks that it keeps, strongest first, and what stands for them.
 _KEPT = {
@@ -15,12 +18,12 @@ _KEPT = {
 }
 CONDITIONS = ("all", "period_comma", "period")  # The study's.
 
-OTHER_SCRIPTS = dict(zip("，、。？！；：،؟؛।", ",,.?!;:,?;.", strict=True))
-_AS_ASCII = str.maketrans(OTHER_SCRIPTS)
+_FIRST_KNOWN = "，、。？！；：،؟؛।"  # To version 1 of the rules.
+_GREEK = str.maketrans(";·\u0387", "?;;")
 _NOT_SPEECH = re.compile(r"[<\[]/?\w+[>\]]")  # Such as `[noise]`, which the normaliser skips.
 _DASH = re.compile(r"--+|[—―]|(?<=\s)[-–](?=\s)|–(?=\s)")
 _ELLIPSIS = re.compile(r"\.\.+")
-_UNSPACED_BREAK = re.compile(rf"--|\.\.|[—―…{''.join(OTHER_SCRIPTS)}]")
+_UNSPACED_BREAK = re.compile(r"--|\.\.|[—―…]")
 _CLITICS = frozenset(("s", "t", "d", "m", "re", "ve", "ll"))
 ABBREVIATION = re.compile(
     r"(?i:mrs?|ms|dr|vs|etc)|[A-HJ-Z]|(?=[A-Z])(?i:prof|st|mt|ft|gen|gov|sen|rep|rev|col|lt|sgt"
@@ -40,6 +43,7 @@ class Marked(NamedTuple):
     words: list[Word]
     marks: list[str]  # All the punctuation up to the next word, without spaces; "" for none.
     breaks: list[bool]  # Whether a mark can stand there: not within `don't`, `x-ray` or `$25`.
+    normaliser: Normaliser
 
     @property
     def forms(self) -> list[str]:
@@ -52,7 +56,9 @@ def read_marked(text: str, normaliser: Normaliser) -> Marked:
     >>> read_marked('Dr. No said: "don\\'t!"', Normaliser()).marks
     ['', '', ':"', '', '!"']
     """
-    words = normaliser.words(text)
+    words, written, text = normaliser.words(text), text, normaliser.without_notes(text)
+    knows_scripts = normaliser.traits.knows_scripts
+    as_ascii = other_marks(knows_scripts)
     marks, breaks = [""] * len(words), [True] * len(words)
     for at, word in enumerate(words):
         is_last = at + 1 == len(words)
@@ -61,15 +67,16 @@ def read_marked(text: str, normaliser: Normaliser) -> Marked:
             continue
         end = written_end(text, word)
         gap = text[end:stop] + " " * is_last
-        if stop < word.end or not _is_break(
-            gap, text[end - 1], "" if is_last else words[at + 1].form
-        ):
+        plain, following = gap.translate(as_ascii), "" if is_last else words[at + 1].form
+        sides = text[end - 1] + (following[:1] if knows_scripts else "")
+        if stop < word.end or not (plain != gap or _is_break(gap, sides, following, knows_scripts)):
             breaks[at] = False
             continue
-        marks[at] = _mark(gap)
+        is_greek = knows_scripts and script_at(text, end) == "GREEK"
+        marks[at] = _mark(gap.translate(_GREEK) if is_greek else gap, as_ascii)
         if text[end - 1] == "." and not keep(marks[at], "restored"):
             marks[at] = "." * bool(_NEW_SENTENCE.match(text, end)) + marks[at]
-    return Marked(text, words, marks, breaks)
+    return Marked(written, words, marks, breaks, normaliser)
 
 
 @lru_cache(maxsize=1 << 10)
@@ -86,11 +93,18 @@ def written_end(text: str, word: Word) -> int:
     return word.end + bool(dotted and ABBREVIATION.fullmatch(text, word.start, word.end))
 
 
-def is_unspaced(character: str) -> bool:
+@cache
+def other_marks(knows_scripts: bool) -> dict[int, str]:
+    """For `str.translate`: from other scripts' sentence marks to ASCII's."""
+    pairs = ((own, mark) for mark, several in OWN_MARKS.items() for own in several)
+    return {ord(own): mark for own, mark in pairs if knows_scripts or own in _FIRST_KNOWN}
+
+
+def is_unspaced(character: str, knows_scripts: bool = True) -> bool:
     """Whether a character is Chinese or Japanese, whose marks need no space after them."""
-    return character.isalpha() and unicodedata.name(character, "").startswith(
-        ("CJK", "HIRA", "KATA")
-    )
+    if character.isascii() or not character.isalpha() or script_of(character) != "CJK":
+        return False
+    return knows_scripts or not unicodedata.name(character).startswith(("HALF", "IDEO"))
 
 
 def split_gap(gap: str) -> tuple[str, str]:
@@ -100,15 +114,17 @@ def split_gap(gap: str) -> tuple[str, str]:
     return gap[: len(gap) - len(opening)], opening
 
 
-def _is_break(gap: str, before: str, following: str) -> bool:
+def _is_break(gap: str, sides: str, following: str, knows_scripts: bool) -> bool:
     if following in _CLITICS and gap.strip() in ("'", "’") and not gap[-1].isspace():
         return False
-    return any(map(str.isspace, gap)) or bool(_UNSPACED_BREAK.search(gap)) or is_unspaced(before)
+    if any(map(str.isspace, gap)) or _UNSPACED_BREAK.search(gap):
+        return True
+    return any(is_unspaced(side, knows_scripts) for side in sides)
 
 
-def _mark(gap: str) -> str:
+def _mark(gap: str, as_ascii: dict[int, str]) -> str:
     own, opening = split_gap(_NOT_SPEECH.sub("", gap))
-    own = _ELLIPSIS.sub("…", _DASH.sub("—", own.translate(_AS_ASCII)))
+    own = _ELLIPSIS.sub("…", _DASH.sub("—", own.translate(as_ascii)))
     # A hyphen ends a broken-off word, and a dot can begin one: neither is a mark.
     kept = own.replace("-", "") + "".join(filter("([{\"'“‘«`".__contains__, opening))
     return "".join(sign for sign in kept if sign == "`" or unicodedata.category(sign)[0] == "P")

@@ -2,19 +2,21 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
+from functools import cache
+from itertools import chain, pairwise
 
+from jaxslu.text import scripts
 from jaxslu.text.marks import (
     ABBREVIATION,
-    OTHER_SCRIPTS,
     Marked,
     is_unspaced,
+    other_marks,
     split_gap,
     written_end,
 )
 
-_REPLACED = re.compile(rf"(?<!\s)\s*+[,.?!;:…{''.join(OTHER_SCRIPTS)}]+")
-_CLOSING = re.compile(r"[\"'”’»)\]}」』）%*#/_-]*")
+_MASK = "\0"
+_CLOSING = "\"'”’»)]}」』）%*#/_-"
 _DASH = re.compile(r"--|[—―]|\s[-–]\s")
 _OPENING = "([{“‘«"
 _WIDE = str.maketrans(",.?!;:", "，。？！；：")
@@ -41,28 +43,54 @@ def render(words: Iterable[str], marks: Iterable[str]) -> str:
 def rewrite(marked: Marked, marks: Sequence[str]) -> str:
     """The text with these marks in place of its own `, . ? ! ; : …`.
 
-    Words, their case, white space, quotes, brackets and dashes stay as they were written.
+    Words, their case, white space, notes, quotes, brackets and dashes stay as they were written.
     """
-    text, words = marked.text, marked.words
+    text, words, normaliser = marked.text, marked.words, marked.normaliser
+    said = normaliser.without_notes(text)
     parts: list[str] = []
     done = 0
     for at, (old, new) in enumerate(zip(marked.marks, marks, strict=True)):
         if marked.breaks[at] and (old or new):
-            start, is_last = written_end(text, words[at]), at + 1 == len(words)
-            stop = len(text) if is_last else words[at + 1].start
-            parts += text[done:start], _gap(text[start:stop], new, text[start - 1], is_last)
+            start = written_end(text, words[at])
+            stop = len(text) if at + 1 == len(words) else words[at + 1].start
+            # A note has marks of its own, so it passes through as signs that mean nothing.
+            gap, hidden = _masked(text[start:stop], said[start:stop])
+            gap = _gap(gap, new, marked, start, stop)
+            pieces = zip(gap.split(_MASK), (*hidden, ""), strict=True)
+            parts += text[done:start], *chain.from_iterable(pieces)
             done = stop
     return "".join(parts) + text[done:]
 
 
-def _gap(gap: str, mark: str, before: str, is_last: bool) -> str:
+def _masked(gap: str, said: str) -> tuple[str, tuple[str, ...]]:
+    if gap == said and _MASK not in gap:
+        return gap, ()
+    masked = "".join(a if a == b else _MASK for a, b in zip(gap, said, strict=True))
+    return masked, tuple(a for a, b in zip(gap, masked, strict=True) if b == _MASK)
+
+
+def _gap(gap: str, mark: str, marked: Marked, start: int, stop: int) -> str:
+    text, knows_scripts = marked.text, marked.normaliser.traits.knows_scripts
+    before, is_last = text[start - 1], stop == len(text)
     own, opening = (gap, "") if is_last else split_gap(gap)
-    own = _REPLACED.sub("", own)
+    is_greek = knows_scripts and scripts.script_at(text, start) == "GREEK"
+    own = _replaced(knows_scripts, is_greek).sub("", own)
     if (mark == "," and _DASH.search(own)) or (mark == "." and before == "."):
         mark = ""  # The dash, or the abbreviation's dot, stands for it.
-    if is_unspaced(before):
+    is_apart = is_unspaced(before, knows_scripts)
+    if knows_scripts:
+        if mark in (",", ".", "?"):
+            mark = scripts.spell(mark, text, start, marked.normaliser.marks)
+        is_apart = is_apart or is_unspaced(text[stop : stop + 1]) or mark in (*"，、。？．",)
+    elif is_apart:
         mark = mark.translate(_WIDE)
-    elif not (is_last or any(map(str.isspace, own)) or _DASH.search(own)):
+    if not (is_apart or is_last or any(map(str.isspace, own)) or _DASH.search(own)):
         own += " "  # Only a mark kept the two words apart.
-    cut = 0 if own.startswith("--") else _CLOSING.match(own).end()  # type: ignore[union-attr]
-    return own[:cut] + mark + own[cut:] + opening
+    rest = own.lstrip(_CLOSING + "】》〉" * knows_scripts) if not own.startswith("--") else own
+    return own.removesuffix(rest) + mark + rest + opening
+
+
+@cache
+def _replaced(knows_scripts: bool, is_greek: bool) -> re.Pattern[str]:
+    others = "".join(map(chr, other_marks(knows_scripts))) + "·\u0387" * is_greek
+    return re.compile(rf"(?<!\s)\s*+[,.?!;:…{others}]+")

@@ -1,19 +1,18 @@
 """The rules that turn folded text into spoken words.
 
 At each position the first rule that matches is read; what no rule matches is punctuation.
-Saved models depend on the result: raise `VERSION` with any change to it, here or in
-`characters` and `numerals`.
+Saved models depend on the result, so a change to it, here or in the modules that `normaliser`
+calls, needs a new entry in `VERSIONS`.
 """
 
 import re
 import unicodedata
 from collections.abc import Callable, Iterator
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from jaxslu.text import numerals
 
-VERSION = 1
 UNKNOWN = "<unk>"
 
 _MONTHS = {
@@ -53,17 +52,27 @@ _WHOLE = r"(?:[1-9][0-9]{0,2}(?:,[0-9]{3}){1,4}(?![0-9])|[0-9]++)"
 _DECIMAL = rf"(?:{_WHOLE}(?:\.[0-9]++)?|(?<![\w.])\.[0-9]++)"
 _MERIDIEM = rf"[ap]\.?\s*+m{_END}"
 _SCALE = "thousand|million|billion|trillion"
+_SHORT_SCALES = {
+    **{"k": "thousand", "m": "million", "b": "billion", "t": "trillion"},
+    **dict.fromkeys(("mm", "mn", "mil", "mln"), "million"),
+    **{"bn": "billion", "bln": "billion", "tn": "trillion", "trn": "trillion"},
+}
+_LONGER_SCALE = "|".join(name for name in _SHORT_SCALES if len(name) > 1)
 _MINUS = r"(?<![^\s(])-"
 
 # Tokens between white space are read one by one, so that readings can be cached. These are the
 # tokens that a rule may read together with the one before.
-_CONTINUES = rf">|\.?[0-9]|(?:[ap]m|[b-hj-z]|unk)(?![a-z])|[ai]\.|a\s+m|{_SCALE}"
+_CONTINUES = (
+    rf">|[.(]?[0-9]|(?:[ap]m|[b-hj-z]|unk|{_LONGER_SCALE})(?![a-z])|[ai]\.|a\s+m|{_SCALE}"
+    r"|[-–]\s+[0-9]"
+)
 PHRASE = re.compile(rf"\S+(?:\s+(?={_CONTINUES})\S+)*")
 # Lower-case ASCII words that may not be their own spoken form.
 IRREGULAR = frozenset({*"bcdefghjklmnopqrstuvwxyz", *_RESPELLINGS, *_CONTRACTIONS})
 
 # A match gives (spoken words, start, end) for each of its parts.
 _Reader = Callable[[Any], list[tuple[str, int, int]]]
+_Rule = tuple[str, _Reader]
 
 
 def _as(say: Callable[[Any], str]) -> _Reader:
@@ -102,10 +111,32 @@ def _time(match: Any) -> str:
     return numerals.clock(match["hour"], match["minute"], match["second"], on_the_hour=on_the_hour)
 
 
-_MARKERS: list[tuple[str, _Reader]] = [
-    (r"<\s*+unk\s*+>|@@unknown@@|\[(?:unk|inaudible)\]|<spoken_noise>", _as(lambda _: UNKNOWN)),
-    (r"</?s>|[<\[](?:sil|silence|eps|noise|laughter|blank_audio)[>\]]", _as(lambda _: "")),
-]
+def _telephone(say: Callable[[str], str]) -> _Reader:
+    """Each group of digits has its own offsets, so that a slot can be the area code alone."""
+    return lambda match: [
+        (say(group[0]), *group.span())
+        for group in re.compile(r"\+|[0-9]+").finditer(match.string, *match.span())
+    ]
+
+
+def _short_money(match: Any) -> str:
+    scale = match["short"].strip()
+    return numerals.money(match["unit"], match["sum"], _SHORT_SCALES.get(scale, scale))
+
+
+_GAP = r"(?:\s?[-–./]\s?|\s)"
+_TELEPHONE = (
+    # With a country code or a leading zero, in groups of any size. A date is none.
+    r"(?=[0-9+])(?<![0-9a-z]|[0-9][.,])"
+    r"(?:(?:\+(?=[1-9])|(?=0[0-9])(?![0-9]{2}[-./][0-9]{2}[-./][0-9]{2}(?![-./][0-9])))"
+    rf"[0-9](?:(?:\)?{_GAP}?\(?)[0-9]){{8,14}}"
+    # North American, with an area code or without. `500-1000` is a range.
+    rf"|(?:1{_GAP}?\(?)?[0-9]{{3}}(?:\){_GAP}?|{_GAP})[0-9]{{3}}{_GAP}?[0-9]{{4}}"
+    r"|[2-9][0-9]{2}(?:[-–](?<!0.)|[-–](?![0-9]{3}0)|\s(?!19|20|[0-9]{2}00))[0-9]{4}"
+    r"|[0-9]{4,12}[1-9][0-9]*+(?<=[0-9]{7})"
+    r")(?![0-9]|[:.,][0-9]|st|nd|rd|th)"
+)
+_UNHEARD = (r"<\s*+unk\s*+>|@@unknown@@|\[unk\]", _as(lambda _: UNKNOWN))
 _INITIALS = (
     rf"(?<!')[a-z](?:(?:\.[a-z]{_END})++\.?|\.(?:\s++(?![ap]\.\s*+m\b)[a-z]\.(?![a-z]))++)",
     _as(_letters_only),
@@ -116,8 +147,8 @@ _SINGLES = (
     rf"|[\p{{So}}\p{{Sc}}%&@+=×÷]\p{{Emoji_Modifier}}?{_MARKS}",
     _as(_composed),
 )
-_ENGLISH: list[tuple[str, _Reader]] = [
-    *_MARKERS,
+_ENGLISH: list[_Rule] = [
+    _UNHEARD,
     (rf"(?<!')[ap](?:\.\s*+m{_END}\.?|\s++m{_END})", _as(_letters_only)),
     _INITIALS,
     # Letters said one by one, except those that are also words or clitics: `a`, `i`, `'s`.
@@ -150,26 +181,68 @@ _ENGLISH: list[tuple[str, _Reader]] = [
     (f"[{''.join(_SYMBOLS)}]", _as(lambda match: _SYMBOLS[match[0]])),
     _SINGLES,
 ]
-_OTHER: list[tuple[str, _Reader]] = [
-    *_MARKERS,
+_OTHER: list[_Rule] = [
+    _UNHEARD,
     _INITIALS,
     (rf"{_LETTERS}|(?:{_MINUS})?[0-9]++", _as(_composed)),
     _SINGLES,
 ]
 
 
+class Version(NamedTuple):
+    """All that differs between versions of the rules."""
+
+    english: list[_Rule]  # Tried before the rules that every version has.
+    other: list[_Rule]
+    lower: Callable[[str], str]
+    drops_notes: bool  # See `notes`.
+    knows_scripts: bool  # Whether marks are read and written as each script has them.
+
+
+_MARKERS: list[_Rule] = [
+    (r"\[inaudible\]|<spoken_noise>", _as(lambda _: UNKNOWN)),
+    (r"</?s>|[<\[](?:sil|silence|eps|noise|laughter|blank_audio)[>\]]", _as(lambda _: "")),
+]
+_STAR = r"(?<![^\s(])\*(?![\p{L}*])|(?<=\b\p{L})\*(?![\w*])"
+_ENGLISH_SIGNS: list[_Rule] = [
+    (_TELEPHONE, _telephone(lambda digits: numerals.one_by_one(digits) or "plus")),
+    (
+        rf"(?P<unit>[{''.join(numerals.CURRENCIES)}])\s*+(?P<sum>{_DECIMAL})"
+        rf"(?P<short>[kmbt]|{_SCALE}|\s*+(?:{_LONGER_SCALE})){_END}",
+        _as(_short_money),
+    ),
+    (rf"(?<=[0-9])[bmt]n{_END}", _as(lambda match: _SHORT_SCALES[match[0]])),
+    (r"(?<=\b[a-gj])#|♯", _as(lambda _: "sharp")),
+    ("♭", _as(lambda _: "flat")),
+    (r"(?<!#)#(?![0-9#])", _as(lambda _: "hash")),
+    (_STAR, _as(lambda _: "star")),
+]
+_OTHER_SIGNS: list[_Rule] = [
+    (_TELEPHONE, _telephone(" ".join)),
+    (r"(?<!#)#(?!#)|♯", _as(lambda _: "#")),
+    (_STAR, _as(lambda _: "*")),
+]
+VERSIONS = {
+    1: Version(_MARKERS, _MARKERS, str.lower, drops_notes=False, knows_scripts=False),
+    2: Version(_ENGLISH_SIGNS, _OTHER_SIGNS, str.casefold, drops_notes=True, knows_scripts=True),
+}
+VERSION = max(VERSIONS)
+
+
 @cache
-def _scanner(english: bool) -> tuple[Any, dict[str, _Reader]]:
+def _scanner(english: bool, version: int) -> tuple[Any, dict[str, _Reader]]:
     import regex  # Unlike `re`, it knows scripts and combining marks. Plain text never needs it.
 
-    rules = {f"rule{i}": rule for i, rule in enumerate(_ENGLISH if english else _OTHER)}
+    own = VERSIONS[version]
+    ordered = own.english + _ENGLISH if english else own.other + _OTHER
+    rules = {f"rule{i}": rule for i, rule in enumerate(ordered)}
     pattern = "|".join(f"(?P<{name}>{rule[0]})" for name, rule in rules.items())
     return regex.compile(pattern, regex.VERSION1), {name: rule[1] for name, rule in rules.items()}
 
 
-def read(folded: str, english: bool) -> Iterator[tuple[str, int, int]]:
+def read(folded: str, english: bool, version: int) -> Iterator[tuple[str, int, int]]:
     """Each spoken word of `folded`, with its start and end."""
-    pattern, readers = _scanner(english)
+    pattern, readers = _scanner(english, version)
     for match in pattern.finditer(folded):
         for said, start, end in readers[match.lastgroup](match):
             for form in said.split():

@@ -1,13 +1,19 @@
-"""Slots as ranges of words, and their conversion from tags and from characters."""
+"""Words, slots as ranges of them, and their conversion from tags and from characters."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
-from jaxslu.text.normaliser import Word
-
 _START, _END = attrgetter("start"), attrgetter("end")
+
+
+class Word(NamedTuple):
+    """`text[start:end]` is said as `form`. The words of one numeral share its offsets."""
+
+    form: str
+    start: int
+    end: int
 
 
 class Span(NamedTuple):

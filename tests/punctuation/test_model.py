@@ -65,15 +65,15 @@ class Silent:
 def test_parts_are_read_as_the_whole_text_is(size):
     text = (
         'On Dec. 13 , Dr. No of the U.S. Army paid $5 million ; "t v" is n\'t 7:30 PM 你好世界。'
-        * 4
-    )
+        "Call +44 20 7946 0958 [phone ringing far away 00:01:23] or 212 555 0147. "
+    ) * 4
     batches = [
         *([Part(text[at : at + size], False)] for at in range(0, len(text), size)),
         [Part("")],
     ]
     pieces = [p.marked for done in streaming.label(batches, Silent(), Normaliser()) for p in done]
     whole = read_marked(text, Normaliser())
-    assert max(len(piece.words) for piece in pieces) < 20
+    assert max(len(piece.words) for piece in pieces) < 40
     assert "".join(piece.text for piece in pieces) == text
     for field in ("forms", "marks", "breaks"):
         assert [x for piece in pieces for x in getattr(piece, field)] == getattr(whole, field)

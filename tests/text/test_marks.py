@@ -1,4 +1,5 @@
 import doctest
+import unicodedata
 
 import pytest
 from hypothesis import given, settings
@@ -54,6 +55,10 @@ def test_examples_in_docstrings(module):
         ("see kohls.com or .NET", "see kohls com or net"),
         ("yes [noise] no [noise].", "yes no."),
         ("你好，世界。", "你 好, 世 界."),
+        ("是X5。大家", "是 x five. 大 家"),
+        ("yes [inaudible 00:01:23] no (coughs), so", "yes no, so"),
+        ("Τι κανεις; Καλα· ναι", "τι κανεις? καλα; ναι"),
+        ("ٹھیک۔ ሰላም። हाँ॥", "ٹھیک. ሰላም. हाँ."),
     ],
 )
 def test_marks_follow_their_words(text, expected):
@@ -83,10 +88,48 @@ def test_conditions():
         ("the .NET one", [",", "", ""], "the, .NET one"),
         ("don't go", [",", ",", ""], "don't, go"),
         ("你好世界", ["", ",", "", "."], "你好，世界。"),
+        (
+            "so [inaudible 00:01:23] yes. (coughs)",
+            [",", "?"],
+            "so, [inaudible 00:01:23] yes? (coughs)",
+        ),
+        ("take π r", ["", ",", "?"], "take π, r?"),
+        ("好5。3", ["", "", ""], "好5 3"),
     ],
 )
 def test_rewriting_changes_only_marks(text, new, expected):
     assert rewrite(read_marked(text, ENGLISH), new) == expected
+
+
+@pytest.mark.parametrize(
+    ("language", "text"),
+    [
+        ("zh", "它的型号是X5。大家喜欢，iPhone呢？"),
+        ("zh", "你好,世界.好吗?"),
+        ("ja", "はい、人々。そうですか？"),
+        ("ja", "はい，そうです．"),
+        ("ar", "نعم، هذا X5. كيف حالك؟"),
+        ("ur", "جی، ٹھیک ہے۔ کیا؟"),
+        ("hi", "हाँ, ठीक है। क्या?"),
+        ("hi", "हाँ, ठीक है. क्या?"),
+        ("el", "Ναι, καλά. Τι κάνεις;"),
+        ("am", "አዎ፣ ሰላም። ምን?"),
+    ],
+)
+def test_marks_are_written_as_in_the_training_text(language, text):
+    normaliser = Normaliser(language).with_marks_of([text, "Yes, it is. Is it?"])
+    normaliser = Normaliser.from_json(normaliser.to_json())
+    for written in (text, "No, why? So."):
+        marked = read_marked(written, normaliser)
+        bare = rewrite(marked, [""] * len(marked.words))
+        assert bare == "".join(sign for sign in written if unicodedata.category(sign) != "Po")
+        labels = [keep(mark, "restored") for mark in marked.marks]
+        assert rewrite(read_marked(bare, normaliser), labels) == written
+
+
+def test_the_first_rules_write_marks_as_they_did():
+    marked = read_marked("是X5大家 نعم", Normaliser("zh", version=1))
+    assert rewrite(marked, [",", "", ".", "", ".", "?"]) == "是，X5大家。 نعم?"
 
 
 @quick

@@ -15,9 +15,28 @@ from jaxslu.text import Normaliser, characters, rules, word_range
 
 ENGLISH = Normaliser()
 
-# Saved models depend on these. A change here needs a new `rules.VERSION`.
+# Saved models depend on these. A change here needs a new entry in `rules.VERSIONS`.
 SPOKEN = {
-    "": ["", " \t\n", "?!", "<s> [noise] </s>", "\u200b", "[BLANK_AUDIO]"],
+    "": [
+        *("", " \t\n", "?!", "<s> [noise] </s>", "\u200b", "[BLANK_AUDIO]", "[Music]", "♪ ♫ 🎵"),
+        *("[MUSIC PLAYING]", "[ Silence ]", "(coughs)", "[inaudible 00:01:23]", "<spoken_noise>"),
+        *("(upbeat music)", "*sighs*", "[door closes]", "(speaking in foreign language)"),
+        *("(Laughter) (Applause)", "<|nospeech|>", "{breath}", "[Musik]", "（笑）", "[音楽]"),
+    ],
+    "play jazz": ["play [Music] jazz[Applause]", "(play jazz)", "♪ play (clears throat) jazz ♪"],
+    "hello live": ["Hello (Live)", "Hello [Live]", "hello live"],
+    "the sound of silence": ["(The Sound of Silence)"],
+    "see note this": ["see [note: this]", "see [note](this)"],
+    "f sharp c plus plus b flat": ["F# C++ B♭", "F♯, c++, B flat"],
+    "press star or hash": ["press * or #"],
+    "two point five billion dollars": ["$2.5bn", "$2.5B", "$2.5 bn", "$2.5 billion", "2.5bn $"],
+    "ten thousand pounds": ["£10k", "£10,000"],
+    "five hundred one thousand": ["500-1000"],
+    "five five five zero one four seven": ["555-0147", "555 0147", "5550147"],
+    "plus one eight zero zero five five five one zero zero zero": [
+        *("+1 (800) 555-1000", "+1-800-555-1000", "+18005551000", "+1 800 555 1000"),
+    ],
+    "zero two zero seven nine four six zero nine five eight": ["020 7946 0958", "(020) 7946-0958"],
     "set it to seven thirty pm": [
         *("Set it to 7:30 PM.", "set it to seven thirty p m", "set it to 7.30p.m."),
         *("set it to 730 p. m.", "SET IT TO ７：３０ＰＭ", "set it to 07:30:00 pm"),
@@ -55,7 +74,10 @@ SPOKEN = {
     "one million two hundred thousand": ["1,200,000", "1200000"],
     "nine zero two one five": ["90215"],
     "zero zero seven": ["007"],
-    "two one two five five five one two one two": ["212-555-1212", "2125551212"],
+    "two one two five five five one two one two": [
+        *("212-555-1212", "2125551212", "(212) 555-1212", "212.555.1212", "212 555 1212"),
+        *("(212)555-1212", "212/555-1212", "212 – 555 – 1212"),
+    ],
     "minus five degrees": ["-5°", "−5 degrees"],
     "five ten": ["5-10", "5/10"],
     "one dollar": ["$1", "$1.00"],
@@ -74,6 +96,7 @@ SPOKEN = {
 FRAGMENTS = [
     *"aipmtsbAI019 \t\xa0.,:-'’$%<>#é½ﬁİΣß楽ก👍\u0301\u200b\ufffd",
     *(" ", " ", "unk", "n't", "do", "may", "million", "pm", "th", "30", "00", "ok", "dont"),
+    *("bn", "212", "0147", "(", ")", "*", "+", " - ", "[Music]"),
 ]
 TEXTS = st.lists(st.sampled_from(FRAGMENTS), max_size=12).map("".join) | st.text(max_size=12)
 LANGUAGES = st.sampled_from(["en", "en", "de", "tr"])
@@ -108,7 +131,10 @@ def test_a_slot_can_end_before_a_possessive():
 @pytest.mark.parametrize(
     ("language", "text", "spoken"),
     [
-        ("de", "Straße in München, um 7:30 & -5°", "straße in münchen um 7 30 & -5 °"),
+        ("de", "Straße in München, um 7:30 & -5°", "strasse in münchen um 7 30 & -5 °"),
+        ("de", "STRASSE STRAẞE F#", "strasse strasse f #"),
+        ("de", "030/1234567, 030 1234567", "0 3 0 1 2 3 4 5 6 7 " * 2),
+        ("de", "am 01.02.2024", "am 01 02 2024"),
         ("de", "im Haus, ok", "im haus ok"),
         ("fr", "L’été à Paris", "l été à paris"),
         ("tr", "IŞIK İstanbul'da", "ışık istanbul da"),
@@ -127,15 +153,17 @@ def test_other_languages(language, text, spoken, composition):
 
 
 @SEEDED
-@given(TEXTS, LANGUAGES)
-def test_shortcuts_agree_with_reading_the_whole_text_by_the_rules(text, language):
-    origin = characters.origins(text, language)
+@given(TEXTS, LANGUAGES, st.sampled_from([1, 2, 2]))
+def test_shortcuts_agree_with_reading_the_whole_text_by_the_rules(text, language, version):
+    normaliser = Normaliser(language, version)
+    folding = normaliser.without_notes(text), language, normaliser.traits.lower
+    origin = characters.origins(*folding)
     expected = [
         (form, origin[start], origin[end - 1] + 1)
-        for form, start, end in rules.read(characters.fold(text, language), language == "en")
+        for form, start, end in rules.read(characters.fold(*folding), language == "en", version)
     ]
-    assert Normaliser(language).words(text) == expected
-    assert Normaliser(language).forms(text) == [form for form, _, _ in expected]
+    assert normaliser.words(text) == expected
+    assert normaliser.forms(text) == [form for form, _, _ in expected]
 
 
 @SEEDED
@@ -177,8 +205,30 @@ def test_is_frozen_and_survives_json_and_pickle():
         german.language = "en"
 
 
-def test_other_rules_version_is_refused():
-    with pytest.raises(UserError, match="train it again"):
+@pytest.mark.parametrize(
+    ("language", "text", "spoken"),
+    [
+        (
+            "en",
+            "[Music] F# [inaudible] ♪ [noise] $2.5bn",
+            "music f <unk> ♪ two point five dollars bn",
+        ),
+        ("en", "(212) 555", "two hundred twelve five hundred fifty five"),
+        ("de", "Straße 212-555-0147", "straße 212 555 0147"),
+    ],
+)
+def test_a_saved_model_keeps_its_rules(language, text, spoken):
+    saved = Normaliser.from_json({"language": language, "version": 1})
+    assert saved.forms(text) == spoken.split()
+
+
+def test_forms_in_their_written_case():
+    text = "Play BEYONCÉ's Straße on T.V., OK, Dec. 3"
+    assert " ".join(ENGLISH.cased(text)) == "Play BEYONCE s Straße on TV Okay December third"
+
+
+def test_newer_rules_are_refused():
+    with pytest.raises(UserError, match="upgrade jaxslu"):
         Normaliser.from_json({"language": "en", "version": rules.VERSION + 1})
 
 
@@ -186,7 +236,7 @@ def test_threads_share_a_normaliser():
     texts = [f"Café {number}, at 7pm" for number in range(3000, 3300)]
     with ThreadPoolExecutor(4) as pool:
         forms = list(pool.map(ENGLISH.forms, texts))
-    assert forms == [[word[0] for word in rules.read(text.lower(), True)] for text in texts]
+    assert forms == [[word[0] for word in rules.read(text.lower(), True, 2)] for text in texts]
 
 
 def test_plain_text_loads_no_library():
