@@ -58,7 +58,6 @@ def read_marked(text: str, normaliser: Normaliser) -> Marked:
     """
     words, written, text = normaliser.words(text), text, normaliser.without_notes(text)
     knows_scripts = normaliser.traits.knows_scripts
-    as_ascii = other_marks(knows_scripts)
     marks, breaks = [""] * len(words), [True] * len(words)
     for at, word in enumerate(words):
         is_last = at + 1 == len(words)
@@ -67,13 +66,12 @@ def read_marked(text: str, normaliser: Normaliser) -> Marked:
             continue
         end = written_end(text, word)
         gap = text[end:stop] + " " * is_last
-        plain, following = gap.translate(as_ascii), "" if is_last else words[at + 1].form
-        sides = text[end - 1] + (following[:1] if knows_scripts else "")
-        if stop < word.end or not (plain != gap or _is_break(gap, sides, following, knows_scripts)):
+        following = "" if is_last else words[at + 1].form
+        if stop < word.end or not _is_break(gap, text[end - 1], following, knows_scripts):
             breaks[at] = False
             continue
-        is_greek = knows_scripts and script_at(text, end) == "GREEK"
-        marks[at] = _mark(gap.translate(_GREEK) if is_greek else gap, as_ascii)
+        is_greek = knows_scripts and has_greek_mark(gap, text, end)
+        marks[at] = _mark(gap.translate(_GREEK) if is_greek else gap, knows_scripts)
         if text[end - 1] == "." and not keep(marks[at], "restored"):
             marks[at] = "." * bool(_NEW_SENTENCE.match(text, end)) + marks[at]
     return Marked(written, words, marks, breaks, normaliser)
@@ -100,6 +98,11 @@ def other_marks(knows_scripts: bool) -> dict[int, str]:
     return {ord(own): mark for own, mark in pairs if knows_scripts or own in _FIRST_KNOWN}
 
 
+def has_greek_mark(gap: str, text: str, place: int) -> bool:
+    """Whether a gap has a `;` that asks a question, or a `·` that is a semicolon."""
+    return (";" in gap or "·" in gap or "\u0387" in gap) and script_at(text, place) == "GREEK"
+
+
 def is_unspaced(character: str, knows_scripts: bool = True) -> bool:
     """Whether a character is Chinese or Japanese, whose marks need no space after them."""
     if character.isascii() or not character.isalpha() or script_of(character) != "CJK":
@@ -114,17 +117,20 @@ def split_gap(gap: str) -> tuple[str, str]:
     return gap[: len(gap) - len(opening)], opening
 
 
-def _is_break(gap: str, sides: str, following: str, knows_scripts: bool) -> bool:
+def _is_break(gap: str, before: str, following: str, knows_scripts: bool) -> bool:
     if following in _CLITICS and gap.strip() in ("'", "’") and not gap[-1].isspace():
         return False
     if any(map(str.isspace, gap)) or _UNSPACED_BREAK.search(gap):
         return True
-    return any(is_unspaced(side, knows_scripts) for side in sides)
+    if is_unspaced(before, knows_scripts) or (knows_scripts and is_unspaced(following[:1])):
+        return True
+    return gap != gap.translate(other_marks(knows_scripts))
 
 
-def _mark(gap: str, as_ascii: dict[int, str]) -> str:
+@lru_cache(maxsize=1 << 10)
+def _mark(gap: str, knows_scripts: bool) -> str:
     own, opening = split_gap(_NOT_SPEECH.sub("", gap))
-    own = _ELLIPSIS.sub("…", _DASH.sub("—", own.translate(as_ascii)))
+    own = _ELLIPSIS.sub("…", _DASH.sub("—", own.translate(other_marks(knows_scripts))))
     # A hyphen ends a broken-off word, and a dot can begin one: neither is a mark.
     kept = own.replace("-", "") + "".join(filter("([{\"'“‘«`".__contains__, opening))
     return "".join(sign for sign in kept if sign == "`" or unicodedata.category(sign)[0] == "P")

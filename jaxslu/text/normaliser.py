@@ -76,7 +76,7 @@ class Normaliser:
                 shift = phrase.start()
                 for form, start, end in _read(phrase[0], english, version):
                     words.append(_new(Word, (form, start + shift, end + shift)))
-        if not (text.isascii() or (len(folded) == len(text) and folded == text.lower())):
+        if not (text.isascii() or (len(folded) == len(text) and folded == lower(text))):
             origin = characters.origins(text, self.language, lower)  # Folding moved something.
             words = [
                 _new(Word, (form, origin[start], origin[end - 1] + 1)) for form, start, end in words

@@ -9,6 +9,7 @@ from jaxslu.text import scripts
 from jaxslu.text.marks import (
     ABBREVIATION,
     Marked,
+    has_greek_mark,
     is_unspaced,
     other_marks,
     split_gap,
@@ -73,7 +74,7 @@ def _gap(gap: str, mark: str, marked: Marked, start: int, stop: int) -> str:
     text, knows_scripts = marked.text, marked.normaliser.traits.knows_scripts
     before, is_last = text[start - 1], stop == len(text)
     own, opening = (gap, "") if is_last else split_gap(gap)
-    is_greek = knows_scripts and scripts.script_at(text, start) == "GREEK"
+    is_greek = knows_scripts and has_greek_mark(gap, text, start)
     own = _replaced(knows_scripts, is_greek).sub("", own)
     if (mark == "," and _DASH.search(own)) or (mark == "." and before == "."):
         mark = ""  # The dash, or the abbreviation's dot, stands for it.
