@@ -16,14 +16,7 @@ class Reader:
     def __init__(self, spec: Spec) -> None:
         self._slot_types, self._normaliser = spec.slot_types, spec.normaliser
         self._edges = None if spec.edges is None else Edges.from_json(spec.edges)
-        self._canonical: dict[str, dict[Hashable, str]] = {
-            kind: {
-                key: canonical
-                for value, canonical in [*((c, c) for c in synonyms.values()), *synonyms.items()]
-                for key in self._keys(value, 0, len(value), spec.normaliser.words(value))
-            }
-            for kind, synonyms in spec.synonyms.items()
-        }
+        self._canonical = {kind: self._table(own) for kind, own in spec.synonyms.items()}
 
     def slots(self, text: str, words: list[Word], tagging: Tagging) -> tuple[PredictedSlot, ...]:
         slots, end = [], 0
@@ -48,6 +41,17 @@ class Reader:
                     resolved = next((known[key] for key in keys if key in known), None)
                 slots.append(PredictedSlot(start, end, kind, text[start:end], confidence, resolved))
         return tuple(slots)
+
+    def _table(self, synonyms: dict[str, str]) -> dict[Hashable, str]:
+        """A key that leads to two canonical values leads to neither; in format 1, to the last."""
+        found: dict[Hashable, list[str]] = {}
+        for pairs in [(c, c) for c in synonyms.values()], synonyms.items():
+            stated: dict[Hashable, list[str]] = {}
+            for value, canonical in pairs:
+                for key in self._keys(value, 0, len(value), self._normaliser.words(value)):
+                    stated.setdefault(key, []).append(canonical)
+            found |= stated
+        return {k: own[-1] for k, own in found.items() if self._edges is None or len({*own}) == 1}
 
     def _keys(self, text: str, start: int, end: int, words: list[Word]) -> list[Hashable]:
         """A value as it is written, then as it is said: `Help!` and `Help` may differ."""

@@ -18,12 +18,13 @@ _PAIRS = (*BRACKETS, "《》", "「」", "『』", "“”", "«»", "„“")
 _HAS_PAIR = re.compile(f'["{re.escape("".join(_PAIRS))}]').search
 _SILENT = {*SENTENCE_MARKS, *"".join(_PAIRS), *"\"'‘’¿¡ "}
 _LETTERS = 20  # A value has a given letter at its edge about once in this many times.
+_DEEPEST = 4  # Brackets within brackets.
 _LONGEST = 40  # Characters of an edge.
 
 
 def closed(text: str, start: int, end: int) -> tuple[int, int]:
     """The range, with the bracket or quote beside it that pairs with one inside it."""
-    while _HAS_PAIR(text, start, end):
+    for _ in range(_DEEPEST if _HAS_PAIR(text, start, end) else 0):
         if end < len(text) and _is_open(text[start:end], text[end], 1):
             end += 1
         elif start > 0 and _is_open(text[start:end], text[start - 1], 0):

@@ -144,7 +144,7 @@ def test_a_sign_keeps_values_from_each_other_s_synonyms():
         "a-": "a negative",
         "hello live": "live",
     }
-    for text, resolved in (wanted | {"Help!": "song", "help": "aid"}).items():
+    for text, resolved in (wanted | {"Help!": "song", "help": "aid", "hélp": None}).items():
         assert model.answer(row(f"‹{text}›"))[0].resolved == resolved, text
 
 
