@@ -29,7 +29,11 @@ class Family(NamedTuple):
         "intermediate_size",
     )
     layer: str = "encoder.layer"
-    project: tuple[str, ...] = tuple(f"attention.self.{x}" for x in ("query", "key", "value"))
+    project: tuple[str, ...] = (
+        "attention.self.query",
+        "attention.self.key",
+        "attention.self.value",
+    )
     mix: str = "attention.output.dense"
     mix_norm: str = "attention.output.LayerNorm"
     widen: str = "intermediate.dense"

@@ -9,6 +9,7 @@ from flax import linen as nn
 from jaxtyping import Array, Float, Int, UInt32
 
 from jaxslu.batches.words import MAX_WORDS, WordBatch
+from jaxslu.encoders.transformer.dense import Dense
 from jaxslu.encoders.transformer.families import BUCKETS, Sizes
 from jaxslu.models.dropout import dropout
 
@@ -68,34 +69,33 @@ class _Layer(nn.Module):
         places: UInt32[Array, "batch time"],
     ) -> tuple[States, None]:
         sizes = self.sizes
-        mixed = self._dense(sizes.size, "mix")(self._attend(states, bias))
+        mixed = Dense(sizes.size, self.dtype, name="mix")(self._attend(states, bias))
         states = _norm(sizes, "mix_norm")(states + dropout(mixed, self.dropout, places, noise))
 
-        hidden = _gelu(self._dense(sizes.hidden, "widen")(states))
+        hidden = _gelu(Dense(sizes.hidden, self.dtype, name="widen")(states))
         noise = None if noise is None else noise + 1
-        change = dropout(self._dense(sizes.size, "narrow")(hidden), self.dropout, places, noise)
+        change = dropout(
+            Dense(sizes.size, self.dtype, name="narrow")(hidden), self.dropout, places, noise
+        )
         return _norm(sizes, "narrow_norm")(states + change), None
 
     def _attend(self, states: States, bias: Bias) -> States:
         size, heads = self.sizes.size, self.sizes.heads
+        projected = Dense(3 * size, self.dtype, name="project")(states).astype(self.dtype)
         queries, keys, values = (
             part.reshape(*states.shape[:2], heads, size // heads).swapaxes(1, 2)
-            for part in jnp.split(self._dense(3 * size, "project")(states), 3, axis=-1)
+            for part in jnp.split(projected, 3, axis=-1)
         )
         scores = (queries @ keys.swapaxes(2, 3)).astype(jnp.float32) * (size // heads) ** -0.5
         weights = jax.nn.softmax(scores + bias)
         return (weights.astype(self.dtype) @ values).swapaxes(1, 2).reshape(states.shape)
 
-    def _dense(self, features: int, name: str) -> nn.Dense:
-        return nn.Dense(features, dtype=self.dtype, kernel_init=nn.initializers.zeros, name=name)
-
 
 def _buckets(distances: Int[Array, "time time"]) -> Int[Array, "time time"]:
     """In each direction: one for each distance up to 8, then two for each doubling."""
     starts = np.ceil([*range(1, 8), *(8 * 2 ** (np.arange(8) / 2))]).astype(np.int32)
-    return (abs(distances)[..., None] >= starts[None, None]).sum(-1) + BUCKETS // 2 * (
-        distances > 0
-    )
+    steps = (abs(distances)[..., None] >= starts[None, None]).sum(axis=-1)
+    return steps + BUCKETS // 2 * (distances > 0)
 
 
 @functools.partial(jax.checkpoint, prevent_cse=False)
