@@ -18,7 +18,7 @@ from jaxslu import registry
 from jaxslu.experiments.config_file import load_config
 from jaxslu.profiling.train import time_training
 from jaxslu.runtime.compiling import keep_compiled_programs, quick_jit
-from jaxslu.runtime.memory import share_one_heap
+from jaxslu.runtime.memory import reuse_freed_memory
 
 SETS = flags.DEFINE_list("sets", "atis,snips", "Shipped configs.")
 BATCH_SIZES = flags.DEFINE_list("batch_sizes", "32,256", "Utterances a step.")
@@ -76,7 +76,7 @@ def time_peer(task, config, steps):
 
 
 def main(_):
-    share_one_heap()
+    reuse_freed_memory()
     keep_compiled_programs()
     print(f"jax {jax.__version__}, torch {torch.__version__}, {jax.devices()[0].device_kind}")
     print(

@@ -36,7 +36,11 @@ flags.DEFINE_string(
 )
 CONFIG = cli.config_flag(command)
 flags.DEFINE_integer(
-    "steps", 100, "train: how many steps to time; at most an epoch.", 1, flag_values=FLAGS
+    "steps",
+    100,
+    "train: how many steps to time; at most up to a scoring.",
+    1,
+    flag_values=FLAGS,
 )
 flags.DEFINE_integer(
     "models", 1, "train: how many models train together, as in a sweep.", 1, flag_values=FLAGS
@@ -61,9 +65,9 @@ def _train(overrides: list[str]) -> None:
     from jaxslu.experiments.config_file import load_config
     from jaxslu.profiling import train
     from jaxslu.report import render_table
-    from jaxslu.runtime.memory import share_one_heap
+    from jaxslu.runtime.memory import reuse_freed_memory
 
-    share_one_heap()
+    reuse_freed_memory()
     config = load_config(cli.required(CONFIG), overrides)
     report = train.profile(config, FLAGS.steps, FLAGS.models, FLAGS.profile)
     print(json.dumps(report, indent=2) if FLAGS.json else render_table(train.to_table(report)))

@@ -19,6 +19,7 @@ def defaults() -> ConfigDict:
     config.task = "slu"
     config.seed = 0  # Initial weights, dropout, the order of rows and the draw of hypotheses.
     config.compare_baseline = False  # Also train the `baseline` recipe and give a verdict.
+    config.text_rules = 2  # The spoken form's version. A resumed or continued run keeps its own.
     config.verdict_margin = 0.01  # What a more robust model may lose on transcripts.
 
     config.data = data = ConfigDict()
@@ -75,7 +76,7 @@ def defaults() -> ConfigDict:
     train.warmup = 0.1  # The share of all steps in which the rate rises.
     train.weight_decay = 0.2  # As in AdamW: each step shrinks weights by this times the rate.
     train.clip_norm = 5.0
-    train.precision = "auto"  # auto: bfloat16 on accelerators, else float32. Or either name.
+    train.precision = "auto"  # Of matmuls: float32, bfloat16, or auto for the faster one here.
     train.init_from = placeholder(str)  # A model folder to continue from.
     train.checkpoint_steps = 1000  # Save this often within an epoch, as well as after each.
     train.profile = False  # Trace a few steps into WORKDIR/profile.

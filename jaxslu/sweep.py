@@ -12,6 +12,7 @@ from absl import flags
 
 from jaxslu import cli
 from jaxslu.shards import parse_shard
+from jaxslu.training.signals import leaving_when_preempted
 
 command = cli.Command(__doc__)
 CONFIG = cli.config_flag(command)
@@ -38,6 +39,7 @@ TOGETHER = flags.DEFINE_integer(
 JSON = flags.DEFINE_bool("json", False, "Print JSON, not a table.", flag_values=command.flags)
 
 
+@leaving_when_preempted()
 def main(overrides: list[str]) -> None:
     from jaxslu.experiments.config_file import load_config
 
@@ -46,9 +48,11 @@ def main(overrides: list[str]) -> None:
 
     from jaxslu.experiments import sweep, sweep_members, workdir
     from jaxslu.report import render_table
-    from jaxslu.runtime.memory import share_one_heap
+    from jaxslu.runtime.compiling import keep_compiled_programs
+    from jaxslu.runtime.memory import reuse_freed_memory
 
-    share_one_heap()
+    reuse_freed_memory()
+    keep_compiled_programs()
     folder = workdir.choose(WORKDIR.value, f"{name}-sweep", config)
     members = sweep_members.members(config, GRID.value, SEEDS.value, folder)
     sweep.train_members(shard.take(members), TOGETHER.value)

@@ -1,10 +1,12 @@
 """What a task gives the trainer, which knows nothing else about it."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from typing import Any, Protocol
 
-from jaxtyping import Array, Float, UInt32
+import numpy as np
+from jaxtyping import Array, Float, Int, UInt32
 
+from jaxslu.batches.plan import Dealt, Plan
 from jaxslu.batches.words import Batch
 from jaxslu.store import SavedModel
 
@@ -24,6 +26,21 @@ class Objective(Hashable, Protocol):
         """The loss, and other scalars to log. `noise` seeds this step's dropout."""
 
 
+class Sampler(Protocol):
+    """Makes batches, the same on each call and on each host."""
+
+    @property
+    def plan(self) -> Plan: ...
+
+    def deal(self, rng: np.random.Generator) -> Dealt:
+        """An epoch's batches, as numbers of the sampler's own for their rows."""
+
+    def batches(
+        self, shape: int, rows: Int[np.ndarray, "steps rows"], noise: UInt32[np.ndarray, " steps"]
+    ) -> Batch:
+        """Some batches of one of the plan's shapes, stacked. A row of `NOTHING` is empty."""
+
+
 class Task(Protocol):
     """One model and its data."""
 
@@ -31,14 +48,23 @@ class Task(Protocol):
     def objective(self) -> Objective: ...
 
     @property
-    def steps_per_epoch(self) -> int: ...
+    def sampler(self) -> Sampler: ...
+
+    @property
+    def dtype(self) -> str:
+        """Of the matmuls."""
+
+    @property
+    def work(self) -> int:
+        """The encoder's multiplications for each position."""
+
+    @property
+    def frozen_table(self) -> Float[np.ndarray, "rows size"] | None:
+        """The word vectors, if they are not among the parameters."""
 
     def param_shapes(self) -> Params: ...
 
     def initial_params(self) -> Params: ...
-
-    def epoch(self, number: int) -> Callable[[int], Batch]:
-        """Makes the batch of any step of that epoch, the same on each call and on each host."""
 
     def dev_scores(self, params: Params) -> dict[str, float]:
         """Scores to log. The model with the highest mean of them is kept."""

@@ -9,6 +9,7 @@ Any --config.KEY=VALUE overrides a key of the config; docs/configs.md lists them
 from absl import flags
 
 from jaxslu import cli
+from jaxslu.training.signals import leaving_when_preempted
 
 command = cli.Command(__doc__)
 CONFIG = cli.config_flag(command)
@@ -33,6 +34,7 @@ PROCESS_ID = flags.DEFINE_integer(
 )
 
 
+@leaving_when_preempted()
 def main(overrides: list[str]) -> None:
     from jaxslu.experiments.config_file import load_config
 
@@ -42,12 +44,15 @@ def main(overrides: list[str]) -> None:
     from jaxslu.experiments import workdir
     from jaxslu.experiments.experiment import Experiment, conduct
     from jaxslu.report import render_table
-    from jaxslu.runtime import cluster, memory, mesh
+    from jaxslu.runtime import cluster, mesh
+    from jaxslu.runtime.compiling import keep_compiled_programs
+    from jaxslu.runtime.memory import reuse_freed_memory
 
-    memory.share_one_heap()
+    reuse_freed_memory()
+    keep_compiled_programs()
     cluster.join(COORDINATOR.value, PROCESSES.value, PROCESS_ID.value, bool(CLUSTER.value))
     with cluster.leaving_on_error():
-        experiment = Experiment.at(config, workdir.choose(WORKDIR.value, name, config))
+        experiment = Experiment.at(config, workdir.choose(WORKDIR.value, name, config), name)
         (result,) = conduct([experiment])
     if mesh.is_writer():
         print(render_table(result.summary()), flush=True)

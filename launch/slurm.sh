@@ -33,6 +33,7 @@ while kill -0 "$step" 2>/dev/null; do wait "$step" || true; done # A signal inte
 status=0
 wait "$step" || status=$?
 
-# A job that its owner cancels also ends with 75, and must stay cancelled.
-if [[ $out_of_time && $status == 75 ]]; then scontrol requeue "$SLURM_JOB_ID"; fi
+# A task ends with 75 once Python runs, with 143 before, and with 1 if a peer left first. A job that
+# its owner cancels gets no warning, and stays cancelled.
+if [[ $out_of_time && $status != 0 ]]; then scontrol requeue "$SLURM_JOB_ID"; fi
 exit "$status"

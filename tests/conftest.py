@@ -48,6 +48,18 @@ def toy_rows(count, seed):
         yield {"id": f"{seed}-{number}", "text": text, "intent": intent, "asr": heard}
 
 
+def epoch_batches(sampler, seed=0):
+    """An epoch's batches, one by one."""
+    import jax
+    import numpy as np
+
+    rng = np.random.default_rng(seed)
+    for shape, rows in enumerate(sampler.deal(rng)):
+        for own in rows[:, None]:
+            batch = sampler.batches(shape, own, rng.integers(2**32, size=1, dtype="uint32"))
+            yield jax.tree.map(lambda leaf: leaf[0], batch)
+
+
 @pytest.fixture(scope="session")
 def write_rows():
     def write(path, rows):

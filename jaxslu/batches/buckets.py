@@ -1,65 +1,46 @@
-"""Length buckets: each one costs a compilation, and each one fewer costs padding."""
+"""Training batches' shapes: each one costs a compilation, and each one fewer costs padding."""
 
-import math
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Int
 
-MOST_BUCKETS = 12
-SAMPLED_BATCHES = 50  # To estimate how many distinct words a batch needs room for.
+MOST_BUCKETS = 8
+LEAST_BUDGET = 4096  # Positions that any batch may have, however short the usual row is.
+STEP_COST = 64  # The optimizer takes as long as this many positions do.
 
 
-class Plan(NamedTuple):
-    """One epoch's batches in order. Only the longest items' batch may be short."""
-
-    items: list[Int[np.ndarray, " batch"]]
-    widths: Int[np.ndarray, " steps"]
+class Shape(NamedTuple):
+    rows: int
+    width: int
 
 
-def choose_widths(
-    lengths: Int[np.ndarray, " items"], passes: int, batch_size: int, compile_cost: int
-) -> Int[np.ndarray, " buckets"]:
-    """The bucket widths that cost least over `passes` through the data.
+def choose_shapes(
+    lengths: Int[np.ndarray, " items"], passes: float, batch_size: int, compile_cost: float
+) -> tuple[Shape, ...]:
+    """The shapes that cost least over `passes` through the data, narrowest first.
 
-    `compile_cost` is how many words could be trained in the time that one shape takes to compile.
+    `compile_cost` is how many positions could be trained while one shape compiles. A batch has at
+    most twice the positions of `batch_size` usual rows, so long rows come in smaller batches.
     """
     sizes, counts = np.unique(lengths, return_counts=True)
     below = np.concatenate([[0], np.cumsum(counts)])
-    # cost[i, j]: padded words when sizes i to j share a bucket, which is at least one batch.
-    items = np.maximum(below[None, 1:] - below[:-1, None], batch_size)
-    cost = np.where(np.tri(len(sizes), dtype=bool).T, items * sizes * passes, np.inf)
+    budget = max(int(2 * batch_size * lengths.mean()), LEAST_BUDGET)
+    most = np.minimum(np.maximum(budget // sizes // 2 * 2, 2), batch_size)
 
-    # cheapest[j] covers sizes up to j with the buckets so far, and ends[j] is how.
-    cheapest, ends = cost[0], [[j] for j in range(len(sizes))]
+    # Each [i, j] is of the bucket that holds sizes i to j. Even rows can hold pairs.
+    items = np.maximum(below[None, 1:] - below[:-1, None], 1)
+    batches = -(-items // most)
+    rows = np.minimum(2 * -(-items // (2 * batches)), most)
+    # Rows that are short enough for a full batch never share a smaller one.
+    is_full = most == batch_size
+    is_allowed = np.tri(len(sizes), dtype=bool).T & (is_full[:, None] == is_full)
+    cost = np.where(is_allowed, passes * batches * (rows * sizes + STEP_COST), np.inf)
+
+    # cheapest[j] covers sizes up to j with the buckets so far, and buckets[j] is how.
+    cheapest, buckets = cost[0], [[(0, j)] for j in range(len(sizes))]
     for _ in range(MOST_BUCKETS - 1):
         options = np.vstack([cost[:1], cheapest[:-1, None] + cost[1:] + compile_cost])
-        cheapest, starts = options.min(axis=0), options.argmin(axis=0)
-        ends = [[*(ends[i - 1] if i else []), j] for j, i in enumerate(starts)]
-    return sizes[ends[-1]]
-
-
-def plan_epoch(
-    lengths: Int[np.ndarray, " items"],
-    widths: Int[np.ndarray, " buckets"],
-    batch_size: int,
-    epoch: int,
-    rng: np.random.Generator,
-) -> Plan:
-    """Every item once, in random company from its own bucket."""
-    buckets = np.searchsorted(widths, lengths).astype(np.uint8)
-    order = rng.permutation(len(lengths))
-    order = order[np.argsort(buckets[order], kind="stable")]
-    # Without the seed, so that runs which train together need the same shape at each step.
-    starts = np.random.default_rng(epoch).permutation(np.arange(0, len(order), batch_size))
-    items = [order[start : start + batch_size] for start in starts]
-    return Plan(items, widths[buckets[[batch[-1] for batch in items]]])
-
-
-def choose_room(counts: Sequence[int], most: int) -> int:
-    """Room for the distinct words of nearly every batch, from their counts in some batches."""
-    # A small bucket gives the same batch each time, but its hypotheses change with the epoch.
-    spread = max(float(np.std(counts)), math.sqrt(max(counts)) / 2)
-    room = max(float(np.mean(counts)) + 4 * spread, *counts)
-    return min(8 * math.ceil(room / 8), most)
+        cheapest, starts = options.min(axis=0), options.argmin(axis=0).tolist()
+        buckets = [[*(buckets[i - 1] if i else []), (i, j)] for j, i in enumerate(starts)]
+    return tuple(Shape(int(rows[i, j]), int(sizes[j])) for i, j in buckets[-1])

@@ -5,10 +5,11 @@ import math
 from typing import Protocol
 
 import numpy as np
-from jaxtyping import Float, Int
+from jaxtyping import Float, Int, UInt32
 
-from jaxslu.batches.ragged import offsets_of, pad_rows
-from jaxslu.batches.words import Distinct, Pieces, WordBatch, find_distinct, pad_to
+from jaxslu.batches.noise import random_bits
+from jaxslu.batches.ragged import filled, offsets_of
+from jaxslu.batches.words import Distinct, Pieces, WordBatch, find_distinct
 
 
 class Speller(Protocol):
@@ -24,15 +25,15 @@ class Speller(Protocol):
 
     def batch(
         self,
-        numbers: Int[np.ndarray, "batch width"],
-        lengths: Int[np.ndarray, " batch"],
+        numbers: Int[np.ndarray, "*steps batch width"],
+        lengths: Int[np.ndarray, "*steps batch"],
         room: int | None = None,
-        rng: np.random.Generator | None = None,
+        noise: UInt32[np.ndarray, "*steps"] | None = None,
     ) -> WordBatch:
-        """Each row's positions must fit the width. `rng` turns on word dropout.
+        """Each row's positions must fit the width. `noise` turns on word dropout.
 
         `room` is how many different words a batch of this width usually has at most. Less room
-        saves the BiLSTM work; a batch that needs more gets a multiple of it.
+        saves work; a batch that needs more gets a multiple of it.
         """
 
 
@@ -50,7 +51,7 @@ def positions_of(
 class WordSpeller:
     ids: Int[np.ndarray, " words"]
     chars: Int[np.ndarray, "words characters"]
-    table: Float[np.ndarray, "rows size"] | None  # None while it is being learned.
+    table: Float[np.ndarray, "rows size"] | None  # None in training.
     hide_chance: Float[np.ndarray, " words"] | None = None
     extra = 0
 
@@ -60,19 +61,19 @@ class WordSpeller:
 
     def batch(
         self,
-        numbers: Int[np.ndarray, "batch width"],
-        lengths: Int[np.ndarray, " batch"],
+        numbers: Int[np.ndarray, "*steps batch width"],
+        lengths: Int[np.ndarray, "*steps batch"],
         room: int | None = None,
-        rng: np.random.Generator | None = None,
+        noise: UInt32[np.ndarray, "*steps"] | None = None,
     ) -> WordBatch:
-        distinct, index = find_distinct(numbers, lengths)
-        room = room or index.size
-        shape = (min(room * max(math.ceil(len(distinct) / room), 1), index.size),)
-        ids = self.ids[distinct]
-        if rng is not None and self.hide_chance is not None:
-            ids = ids * (rng.random(len(distinct)) >= self.hide_chance[distinct])
-        chars = pad_to(self.chars[distinct], shape)
-        return WordBatch(index, lengths, _looked_up(chars, pad_to(ids, shape), self.table))
+        distinct, _, index = find_distinct(numbers, lengths, room)
+        is_shown = distinct >= 0
+        if noise is not None and self.hide_chance is not None:
+            bits = random_bits(noise[..., None], distinct.astype(np.uint32))
+            is_shown &= bits >= self.hide_chance[distinct] * 2**32
+        # Nothing reads the spare room's characters.
+        chars, ids = self.chars.take(distinct, axis=0), self.ids[distinct] * is_shown
+        return WordBatch(index, lengths, _looked_up(chars, ids, self.table))
 
 
 @dataclasses.dataclass(frozen=True)
@@ -86,28 +87,40 @@ class PieceSpeller:
 
     def batch(
         self,
-        numbers: Int[np.ndarray, "batch width"],
-        lengths: Int[np.ndarray, " batch"],
+        numbers: Int[np.ndarray, "*steps batch width"],
+        lengths: Int[np.ndarray, "*steps batch"],
         room: int | None = None,
-        rng: np.random.Generator | None = None,
+        noise: UInt32[np.ndarray, "*steps"] | None = None,
     ) -> WordBatch:
-        rows, width = numbers.shape
-        sizes = self.sizes[numbers] * (np.arange(width) < lengths[:, None])
-        counts, flat = sizes.sum(axis=1), sizes.ravel()
+        width = numbers.shape[-1]
+        sizes = self.sizes[numbers] * filled(lengths, width)
+        counts, flat = sizes.sum(axis=-1), sizes.ravel()
         shifts = np.repeat(self.offsets[numbers].ravel() - offsets_of(flat)[:-1], flat)
         inner = self.ids[shifts + np.arange(len(shifts))]
 
-        ids = np.zeros((rows, width), np.int32)
-        ids[:, 1:] = pad_rows(inner, offsets_of(counts)[:-1], counts, width - 1)
-        ids[:, 0], ids[np.arange(rows), counts + 1] = self.ends
+        ids = np.full(numbers.shape, self.ends[0], np.int32)
+        ids[..., 1:][filled(counts, width - 1)] = inner
+        np.put_along_axis(ids, counts[..., None] + 1, self.ends[1], axis=-1)
         pieces = Pieces(
             lengths=((counts + 2) * (lengths > 0)).astype(np.int32),
-            firsts=((sizes.cumsum(axis=1) - sizes + 1) * (sizes > 0)).astype(np.int32),
+            firsts=((sizes.cumsum(axis=-1) - sizes + 1) * (sizes > 0)).astype(np.int32),
         )
-        distinct, index = find_distinct(ids, pieces.lengths)
-        return WordBatch(
-            index, lengths, _looked_up(None, pad_to(distinct, (index.size,)), self.table), pieces
-        )
+        distinct, _, index = find_distinct(ids, pieces.lengths, room)
+        distinct = np.maximum(distinct, 0).astype(np.int32)
+        return WordBatch(index, lengths, _looked_up(None, distinct, self.table), pieces)
+
+
+def usual_room(
+    speller: Speller,
+    numbers: Int[np.ndarray, "steps batch width"],
+    lengths: Int[np.ndarray, "steps batch"],
+) -> int:
+    """Room for the different words of nearly every batch that is like these."""
+    index = speller.batch(numbers, lengths).index
+    counts = index.max(axis=(1, 2)) + 1
+    # A small bucket gives the same batch each time, but its hypotheses change with the epoch.
+    spread = max(counts.std(), counts.max() ** 0.5 / 2)
+    return min(8 * math.ceil(max(counts.mean() + 5 * spread, counts.max()) / 8), index[0].size)
 
 
 def _looked_up(chars: np.ndarray | None, ids: np.ndarray, table: np.ndarray | None) -> Distinct:

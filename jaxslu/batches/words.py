@@ -1,11 +1,14 @@
 """What an encoder reads. Zeros are valid padding in every array."""
 
+import itertools
+import math
 from collections.abc import Callable, Sequence, Sized
 from typing import Any, NamedTuple
 
 import numpy as np
 from jaxtyping import Int
 
+from jaxslu.batches.ragged import filled, offsets_of
 from jaxslu.errors import DataError
 
 MAX_WORDS = 1024  # In one utterance; a spoken request has about ten.
@@ -16,7 +19,9 @@ class Distinct(NamedTuple):
 
     chars: Any  # Int[distinct, characters]. None for pieces.
     ids: Any  # Int[distinct]: rows of the word table, 0 for an unknown word.
-    vectors: Any  # Float[distinct, size]: those rows. None while they are being learned.
+    vectors: (
+        Any  # Float[distinct, size]: those rows. None in training, where the device has the table.
+    )
 
 
 class Pieces(NamedTuple):
@@ -34,20 +39,44 @@ class WordBatch(NamedTuple):
 
 
 class Batch(NamedTuple):
-    """One training step's input."""
+    """One training step's input. On the host, each array has a leading axis of steps."""
 
     words: WordBatch
     targets: Any  # The task's own arrays, each with a leading batch axis.
 
 
+class Found(NamedTuple):
+    numbers: Int[np.ndarray, "*steps room"]  # Each batch's different numbers, then -1.
+    counts: Int[np.ndarray, "*steps"]
+    index: Int[np.ndarray, "*steps batch time"]  # Each word's position among them.
+
+
 def find_distinct(
-    words: Int[np.ndarray, "batch time"], lengths: Int[np.ndarray, " batch"]
-) -> tuple[Int[np.ndarray, " distinct"], Int[np.ndarray, "batch time"]]:
-    """The different word numbers in the batch, sorted, and each word's position among them."""
-    filled = np.arange(words.shape[1]) < lengths[:, None]
-    index = np.zeros(words.shape, np.int32)
-    distinct, index[filled] = np.unique(words[filled], return_inverse=True)
-    return distinct, index
+    words: Int[np.ndarray, "*steps batch time"],
+    lengths: Int[np.ndarray, "*steps batch"],
+    room: int | None = None,
+) -> Found:
+    """Batches that need more than `room` get a multiple of it. Unset, it is a batch's size."""
+    *steps, rows, width = words.shape
+    is_real = filled(lengths, width)
+    real = words[is_real].astype(np.intp)
+    edges = offsets_of(lengths.reshape(-1, rows).sum(axis=1))
+    # Without a sort: each word finds its last use in the batch, and those are numbered in order.
+    places = np.arange(len(real))
+    lasts, last_of = np.empty_like(places), np.empty(real.max(initial=0) + 1, np.intp)
+    for own in itertools.starmap(slice, itertools.pairwise(edges.tolist())):
+        last_of[real[own]] = places[own]
+        lasts[own] = last_of[real[own]]
+    kept = np.flatnonzero(lasts == places)
+    counts = np.diff(np.searchsorted(kept, edges))
+    room = room or rows * width
+    room = min(room * max(math.ceil(counts.max() / room), 1), rows * width)
+
+    batches, ranks = np.nonzero(filled(counts, room))
+    numbers, index = np.full((len(counts), room), -1), np.zeros(words.shape, np.int32)
+    numbers[batches, ranks], places[kept] = real[kept], ranks
+    index[is_real] = places[lasts]
+    return Found(numbers.reshape(*steps, room), counts.reshape(steps), index)
 
 
 def pad_to(array: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:

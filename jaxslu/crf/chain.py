@@ -1,7 +1,8 @@
 """One sequence's scores, and the step from a caller's batched arrays to it."""
 
+import functools
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -89,11 +90,11 @@ def checked(name: str, value: ArrayLike, shape: tuple[int, ...], kind: str) -> A
     return array
 
 
-def over_rows[Result](scan: Callable[..., Result], scores: Array, *more: Array) -> Result:
+def over_rows[Result](row: Callable[..., Result], scores: Array, *more: Array) -> Result:
     """Maps a scan of one sequence over the batch axes of `scores` [time, ..., tags] and `more`."""
     for _ in scores.shape[1:-1]:
-        scan = jax.vmap(scan, in_axes=1, out_axes=1)
-    return scan(scores, *more)
+        row = jax.vmap(row, in_axes=1, out_axes=1)
+    return row(scores, *more)
 
 
 def look_up(table: Array, *tags: Array) -> Array:
@@ -123,10 +124,13 @@ def dot(vectors: Array, matrix: Array) -> Array:
     return jnp.dot(vectors, matrix, precision=lax.Precision.HIGHEST)
 
 
-def on_cpu() -> bool:
-    return jax.default_backend() == "cpu"
+def scan(
+    step: Callable[[Any, Any], Any], first: Any, steps: Any, reverse: bool = False, unroll: int = 8
+) -> Any:
+    """`lax.scan`, unrolled where each turn of a loop costs a wait. A CPU only compiles longer.
 
-
-def unroll() -> int:
-    """Steps per turn of a scan. An accelerator waits on each turn; a CPU only compiles longer."""
-    return 1 if on_cpu() else 8
+    The choice is made as the program is compiled, so an export holds each platform's own.
+    """
+    rolled = functools.partial(lax.scan, step, reverse=reverse)
+    unrolled = functools.partial(rolled, unroll=unroll)
+    return lax.platform_dependent(first, steps, cpu=rolled, default=unrolled)

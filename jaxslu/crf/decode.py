@@ -8,7 +8,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 from jax.typing import ArrayLike
 
-from jaxslu.crf.chain import Chain, finite, look_up, make_chain, on_cpu, over_rows, unroll
+from jaxslu.crf.chain import Chain, finite, look_up, make_chain, over_rows, scan
 from jaxslu.crf.posteriors import posterior
 
 # Up to here, a chain of comparisons is up to four times faster on a CPU than a reduction.
@@ -99,11 +99,16 @@ def _best_prefixes(chain: Chain) -> Array:
 
 
 def _max_dot(vector: Array, matrix: Array) -> Array:
+    def by_comparisons(vector: Array, matrix: Array) -> Array:
+        options = (vector[tag] + matrix[tag] for tag in range(len(vector)))
+        return functools.reduce(lambda a, b: lax.select(a > b, a, b), options)
+
+    if len(vector) <= _FEW_TAGS:
+        return by_comparisons(vector, matrix)
     # XLA's GPU compiler can take minutes over this reduction.
-    if len(vector) > _FEW_TAGS and on_cpu():
-        return (vector[:, None] + matrix).max(0)
-    options = (vector[tag] + matrix[tag] for tag in range(len(vector)))
-    return functools.reduce(lambda a, b: lax.select(a > b, a, b), options)
+    return lax.platform_dependent(
+        vector, matrix, cpu=lambda v, m: (v[:, None] + m).max(0), default=by_comparisons
+    )
 
 
 def _argmax(scores: Array) -> Array:
@@ -137,7 +142,7 @@ def _trace_back(chain: Chain, prefixes: Array) -> Array:
 
     def row(*steps: Array) -> Array:
         first = jnp.zeros_like(steps[0][0, 0], jnp.int32)
-        return lax.scan(retreat, first, steps, reverse=True, unroll=unroll())[1]
+        return scan(retreat, first, steps, reverse=True)[1]
 
     with jax.named_scope("crf_trace_back"):
         return over_rows(row, prefixes, _has_later(chain))

@@ -1,9 +1,10 @@
-"""Runs the fast pass, and redoes the batch in log space when that was not exact.
+"""Runs the fast pass, and redoes in log space the rows for which that was not exact.
 
 Arrays here have an axis of variants after time: the free scores and, given a mask, the masked ones.
 """
 
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -12,14 +13,15 @@ from jax import Array, lax
 from jaxslu.crf import logspace, product
 from jaxslu.crf.chain import Chain, finite
 from jaxslu.crf.logspace import Posterior
+from jaxslu.crf.rows import only_rows, redo_rows
 
 
 class Solved(NamedTuple):
-    """The result of either pass. They share their arrays, so that choosing one copies nothing."""
+    """Each row's result from either pass. They share their arrays, so nothing is copied."""
 
     messages: product.Messages
     moves: product.Moves
-    used_exact: Array  # []: if set, `messages` starts with the fields of a `Posterior`
+    redone: Array  # [...]: for these rows, `messages` starts with the fields of a `Posterior`
 
     @property
     def terms(self) -> Array:
@@ -27,30 +29,40 @@ class Solved(NamedTuple):
         return self.messages.terms
 
     def marginals(self) -> Array:
-        return jnp.where(
-            self.used_exact, self.as_exact().marginals, product.marginals(self.messages)
-        )
+        return self._choose(self._as_slow().marginals, product.marginals(self.messages))
 
     def posterior(self) -> Posterior:
-        fast = lambda: product.posterior(self.moves, self.messages)  # noqa: E731
-        return lax.cond(self.used_exact, self.as_exact, fast)
+        fast = product.posterior(self.moves, self.messages)
+        return Posterior(self.terms, *map(self._choose, self._as_slow()[1:], fast[1:]))
 
     def expected_moves(self, transitions: Array, values: Array) -> Array:
         """The expected sum of `values[from, to]` along a path: [variants, ...]."""
+        slow = self.of_redone(logspace.expected_moves, (transitions, values))
+        return product.expected_moves(self.moves, self.fast_messages(), values) + slow
 
-        def exact(solved: Solved, values: Array) -> Array:
-            return logspace.expected_moves(transitions, solved.as_exact(), values)
+    def fast_messages(self) -> product.Messages:
+        """Zero in the rows that were redone."""
+        terms, *arrays, scales = self.messages
+        scales = jnp.where(self.redone[None, None], 0, scales)
+        return product.Messages._make([terms, *(self._choose(0, x) for x in arrays), scales])
 
-        def fast(solved: Solved, values: Array) -> Array:
-            return product.expected_moves(solved.moves, solved.messages, values)
+    def of_redone(self, measure: Callable[..., Array], shared: tuple, *more: Array) -> Array:
+        """`measure(*shared, posterior, *more)` [variants] of each redone row, else 0."""
 
-        # Without checkpoints, each branch of a gradient would fill the other's arrays with zeros.
-        branches = (jax.checkpoint(branch, prevent_cse=False) for branch in (exact, fast))
-        return lax.cond(self.used_exact, *branches, self, values)
+        def row(shared: tuple, inputs: tuple) -> Array:
+            # Under a caller's `vmap` this also meets fast rows, whose arrays mean other things.
+            found, is_redone, *rest = inputs
+            found = jax.tree.map(lambda x: jnp.where(is_redone[0, 0], x, 0), found)
+            return measure(*shared, found, *rest)
 
-    def as_exact(self) -> Posterior:
-        """Meaningful only if `used_exact`."""
+        inputs = self._as_slow(), self.redone[None, None], *more
+        return only_rows(row, self.redone, shared, inputs, self.terms[0])
+
+    def _as_slow(self) -> Posterior:
         return Posterior(*self.messages[:4])
+
+    def _choose(self, slow: Array | float, fast: Array) -> Array:
+        return jnp.where(self.redone[None, None, ..., None], slow, fast)
 
 
 def solve(chain: Chain, allowed: Array | None = None) -> Solved:
@@ -61,21 +73,20 @@ def solve(chain: Chain, allowed: Array | None = None) -> Solved:
     fast, is_exact = product.forward_backward(
         scores - peaks[..., None], chain.is_last[:, None], moves
     )
-    redo = _in_any_row(~is_exact)
-    *arrays, scales = fast
-    terms, *arrays = lax.cond(
-        redo, lambda: list(in_log_space(chain, allowed, peaks)), lambda: arrays
-    )
+
+    def redo(shared: tuple, row: tuple) -> Posterior:
+        return in_log_space(Chain(*row[:2], *shared), row[2])
+
+    inputs = chain.emissions, chain.lengths, allowed
+    terms, *arrays = redo_rows(redo, ~is_exact, chain[2:], inputs, Posterior(*fast[:4]))
     terms = jnp.where(chain.is_real[:, None], terms + peaks, 0)
-    return Solved(product.Messages._make([terms, *arrays, scales]), moves, redo)
+    return Solved(product.Messages._make([terms, *arrays, fast.scales]), moves, ~is_exact)
 
 
-def in_log_space(
-    chain: Chain, allowed: Array | None = None, peaks: Array | None = None
-) -> Posterior:
+def in_log_space(chain: Chain, allowed: Array | None = None) -> Posterior:
     """The slow pass. Its terms leave out each step's highest score."""
     scores = _variants(chain, allowed)
-    scores -= (_peaks(scores) if peaks is None else peaks)[..., None]
+    scores -= _peaks(scores)[..., None]
     is_real = chain.is_real[:, None] & jnp.ones_like(scores[..., 0], bool)
     return logspace.forward_backward(scores, is_real, chain.transitions)
 
@@ -91,14 +102,3 @@ def _variants(chain: Chain, allowed: Array | None) -> Array:
 
 def _peaks(scores: Array) -> Array:
     return finite(lax.stop_gradient(scores).max(-1))
-
-
-@jax.custom_batching.custom_vmap
-def _in_any_row(flag: Array) -> Array:
-    """Never batched by a caller's `vmap`: a `cond` on a batched flag would run both branches."""
-    return flag
-
-
-@_in_any_row.def_vmap
-def _in_any_row_batched(size: int, is_batched: Any, flags: Array) -> tuple[Array, bool]:
-    return _in_any_row(flags.any()), False

@@ -86,7 +86,7 @@ def log_given(leaving: Array, move: Array, arriving: Array) -> Array:
     return jnp.minimum(leaving + move - arriving, 0)
 
 
-def expected_moves(transitions: Array, posterior: Posterior, values: Array) -> Array:
+def expected_moves(transitions: Array, values: Array, posterior: Posterior) -> Array:
     """The expected sum of `values[from, to]` along a path: [...]."""
     return _expectation(transitions, posterior, values, lambda _, row: row)
 

@@ -7,6 +7,7 @@ from jax.typing import ArrayLike
 
 from jaxslu.crf.chain import checked, make_chain, not_negative
 from jaxslu.crf.guarded import solve
+from jaxslu.crf.rows import in_any_batch
 from jaxslu.crf.slope import slope
 
 
@@ -63,11 +64,11 @@ def marginal_nll_with_fallback(
     start: ArrayLike | None = None,
     end: ArrayLike | None = None,
 ) -> tuple[Array, Array]:
-    """`marginal_nll`, and one boolean: whether this call took the slow path in log space."""
+    """`marginal_nll`, and one boolean: whether any row took the slow path in log space."""
     chain = make_chain(emissions, transitions, lengths, start, end)
     solved = solve(chain, checked("allowed", allowed, chain.emissions.shape, "bool"))
     free, masked = jnp.unstack(solved.terms, axis=1)
-    return _gap(free, masked, slope(chain, solved)), solved.used_exact
+    return _gap(free, masked, slope(chain, solved)), in_any_batch(solved.redone.any())
 
 
 def marginal_nll(

@@ -44,20 +44,21 @@ def entropy(
     """The entropy of the distribution over paths, in nats: [...]. 0 where there is no path."""
     chain = make_chain(emissions, transitions, lengths, start, end)
     solved, fixed = solve(chain), lax.stop_gradient(chain)
-    value = lax.cond(
-        solved.used_exact,
-        lambda: _entropy_of(fixed, solved.as_exact()),
-        lambda: _entropy_by_products(fixed, solved),
+    value = solved.of_redone(_entropy_of, (fixed.transitions,), chain.is_last[:, None])
+    value = jnp.where(solved.redone[None], value, _entropy_by_products(fixed, solved))
+    value = _with_derivatives(
+        lambda own: _entropy_of(own.transitions, in_log_space(own), own.is_last[:, None]),
+        value,
+        chain,
     )
-    value = _with_derivatives(lambda chain: _entropy_of(chain, in_log_space(chain)), value, chain)
     return not_negative(value[0])
 
 
-def _entropy_of(chain: Chain, found: Posterior) -> Array:
+def _entropy_of(transitions: Array, found: Posterior, is_last: Array) -> Array:
     """The expected surprise of the last tag, and of each tag given the one after it."""
-    surprise = jnp.where(chain.is_last[:, None, ..., None], -finite(found.leaving), 0)
+    surprise = jnp.where(is_last[..., None], -finite(found.leaving), 0)
     last = (found.marginals * surprise).sum((0, -1))
-    return last + logspace.move_entropy(chain.transitions, found)
+    return last + logspace.move_entropy(transitions, found)
 
 
 def _entropy_by_products(chain: Chain, solved: Solved) -> Array:

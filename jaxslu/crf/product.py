@@ -12,7 +12,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
-from jaxslu.crf.chain import dot, finite, on_cpu, over_rows, shifted, unroll
+from jaxslu.crf.chain import dot, finite, over_rows, scan, shifted
 from jaxslu.crf.logspace import Posterior
 
 # Each step can gain or lose 2e-7 of the marginals' mass. Longer rows are normalised again.
@@ -51,10 +51,10 @@ def exponentiate(transitions: Array) -> Moves:
 
 
 def _is_tiny(scores: Array) -> bool:
-    """Whether calling the CPU's matrix library would cost more than a step's arithmetic."""
+    """Whether calling the matrix library would cost more than a step's arithmetic."""
     tags = scores.shape[-1]
     work = math.prod(scores.shape[1:]) * tags
-    return on_cpu() and not jax.export.is_symbolic_dim(work) and tags <= 32 and work <= _TINY_WORK
+    return not jax.export.is_symbolic_dim(work) and tags <= 32 and work <= _TINY_WORK
 
 
 def _fused_dot(vector: Array, matrix: Array) -> Array:
@@ -62,7 +62,7 @@ def _fused_dot(vector: Array, matrix: Array) -> Array:
 
 
 def forward_backward(scores: Array, is_last: Array, moves: Moves) -> tuple[Messages, Array]:
-    """The messages and whether they are exact, from scores [time, ..., tags] of at most 0."""
+    """The messages and which rows are exact, from scores [time, variants, ..., tags] to 0."""
     unit, floor = _unit(scores.dtype), moves.floor
     # Squaring reaches below the smallest number that `exp` can return.
     factors = (jnp.exp(scores / 2) * unit**0.5) ** 2
@@ -81,11 +81,11 @@ def forward_backward(scores: Array, is_last: Array, moves: Moves) -> tuple[Messa
 
     def forward(factors: Array) -> tuple[Array, Array]:
         first = jnp.ones_like(factors, shape=len(summing) + 1)
-        return lax.scan(advance, first, factors, unroll=unroll())[1]
+        return scan(advance, first, factors)[1]
 
     def backward(*steps: Array) -> Array:
         nothing = jnp.zeros_like(steps[0][0])
-        return lax.scan(retreat, nothing, steps, reverse=True, unroll=unroll())[1]
+        return scan(retreat, nothing, steps, reverse=True)[1]
 
     with jax.named_scope("crf_forward"):
         leaving, totals = over_rows(forward, factors)
@@ -95,7 +95,7 @@ def forward_backward(scores: Array, is_last: Array, moves: Moves) -> tuple[Messa
         closing = jnp.where(is_last, 1 / totals, 0)
         back = over_rows(backward, factors, scales, closing)
     with jax.named_scope("crf_guard"):
-        share = floor * ((back * factors).sum(-1) * scales + closing).sum()
+        share = floor * ((back * factors).sum(-1) * scales + closing).sum((0, 1))
     if jax.export.is_symbolic_dim(time := scores.shape[0]) or time > _STEADY_STEPS:
         mass = (back * leaving).sum(-1, keepdims=True)
         back /= jnp.where(mass == 0, 1, mass)

@@ -24,6 +24,7 @@ from jaxslu.encoders.transformer.spec import BertSpec
 from jaxslu.encoders.transformer.weights import read_pretrained
 from jaxslu.errors import UserError
 from jaxslu.runtime.compiling import quick_jit
+from jaxslu.runtime.devices import pace, training_dtype
 from jaxslu.store import SavedModel, load_folder
 from jaxslu.task import TABLE, Params
 
@@ -41,6 +42,15 @@ class Blueprint(NamedTuple):
     table_shape: tuple[int, int]
     inherited: Params  # Pretrained weights, or those of `train.init_from`.
     before: dict[str, Any] | None  # The whole saved spec of `train.init_from`.
+
+    @property
+    def work(self) -> int:
+        return _work(self.spec)
+
+    @property
+    def compile_cost(self) -> float:
+        """How many positions could be trained while one shape compiles."""
+        return pace().compile_cost(self.work)
 
     def param_shapes(self, network: nn.Module) -> Params:
         """`network.__call__` must take a `WordBatch` alone, and make every parameter."""
@@ -74,25 +84,32 @@ def draw_up(config: ConfigDict, words: list[str], uses: Float[np.ndarray, " word
     saved, model = _starting_point(config), config.model
     old, inherited = (from_json(saved.spec["encoder"]), saved.weights) if saved else (None, {})
     before = saved.spec if saved else None
-    automatic = "float32" if jax.default_backend() == "cpu" else "bfloat16"
-    dtype = automatic if config.train.precision == "auto" else config.train.precision
 
     if is_pretrained(config):
         bert, inherited = (old, inherited) if old else read_pretrained(model.encoder)
         assert isinstance(bert, BertSpec)
+        dtype = training_dtype(config.train.precision, _work(bert))
         module: nn.Module = bert.module(dtype).clone(dropout=model.pretrained_dropout)
         shape = inherited[TABLE].shape
         return Blueprint(bert, module, bert.speller(words), None, shape, inherited, before)
 
     assert not isinstance(old, BertSpec)
     spec, frozen, shape = _bilstm(model, words, uses, old, inherited.get(TABLE))
+    dtype = training_dtype(config.train.precision, _work(spec))
     module = spec.module(dtype, sharded=jax.device_count() > 1)
     module = module.clone(input_dropout=model.input_dropout, dropout=model.dropout)
     odds = 0 if spec.frozen_words else model.word_dropout
     speller: WordSpeller = dataclasses.replace(
-        spec.speller(words, frozen), hide_chance=odds / np.maximum(odds + uses, 1e-9)
+        spec.speller(words), hide_chance=odds / np.maximum(odds + uses, 1e-9)
     )
     return Blueprint(spec, module, speller, frozen, shape, inherited, before)
+
+
+def _work(spec: EncoderSpec) -> int:
+    """About how many multiplications the encoder has for each position."""
+    if isinstance(spec, BiLSTMSpec):
+        return 5 * spec.size**2 * spec.sizes["layers"]
+    return 12 * spec.size**2 * spec.sizes.layers
 
 
 def _starting_point(config: ConfigDict) -> SavedModel | None:

@@ -18,6 +18,7 @@ from jaxslu.encoders.projections import Projections
 from jaxslu.encoders.specs import EncoderSpec
 from jaxslu.models.serving import ServingEncoder, laid_out
 from jaxslu.runtime.compiling import quick_jit
+from jaxslu.runtime.devices import on_cpu, refuse_forks
 from jaxslu.runtime.mesh import data_mesh, replicate, replicated, shard
 from jaxslu.task import TABLE, Params
 
@@ -28,11 +29,12 @@ class Runner:
     """Holds a network's weights on the devices. Without a mesh, it uses this process's first."""
 
     def __init__(self, spec: EncoderSpec, weights: Params, mesh: Mesh | None = None) -> None:
+        refuse_forks()
         self.spec, table, params = spec, weights[TABLE], weights["network"]
         self.mesh = mesh = data_mesh(local=True) if mesh is None else mesh
         self.encoder: nn.Module  # To build the network round.
         self._spell: Callable[[list[str]], Speller]
-        self._on_one_cpu = mesh.size == 1 and jax.default_backend() == "cpu"
+        self._on_one_cpu = mesh.size == 1 and on_cpu()
         if isinstance(spec, BiLSTMSpec) and self._on_one_cpu:
             self.encoder = ServingEncoder(spec.alphabet.size, **spec.sizes)
             self.params = replicate(params | {"encoder": laid_out(params["encoder"])}, mesh)
@@ -46,10 +48,12 @@ class Runner:
 
     def batches(self, sentences: Sequence[Sequence[str]]) -> Iterator[tuple[list[int], WordBatch]]:
         """Each sentence with words once, as (their places in `sentences`, batch)."""
+        refuse_forks()
         return word_batches(sentences, self._spell, self.spec.most_positions, self.mesh.size)
 
     def blank_batches(self, max_length: int, max_sentences: int) -> Iterator[WordBatch]:
         """One batch of each shape that calls within these limits can need, for warming up."""
+        refuse_forks()
         speller, most = self._spell(["a"]), self.spec.most_positions
         counts = {min(count, max_sentences) for count in (*SMALL_CALLS, max_sentences)}
         shapes = {

@@ -58,10 +58,10 @@ class ProjectedSpeller:
         numbers: Int[np.ndarray, "batch width"],
         lengths: Int[np.ndarray, " batch"],
         room: int | None = None,
-        rng: np.random.Generator | None = None,
+        noise: np.ndarray | None = None,
     ) -> WordBatch:
-        distinct, index = find_distinct(numbers, lengths)
-        rows = self.projections.rows([self.words[number] for number in distinct.tolist()])
+        distinct, count, index = find_distinct(numbers, lengths)
+        rows = self.projections.rows([self.words[number] for number in distinct[:count].tolist()])
         # Most of this is never written or read, and so costs nothing.
         vectors = _aligned_empty(index.size * len(rows[0])).reshape(index.size, -1)
         np.stack(rows, out=vectors[: len(rows)])

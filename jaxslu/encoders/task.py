@@ -1,9 +1,9 @@
 """The half of a `jaxslu.task.Task` that is the same for every network round an encoder."""
 
-from collections.abc import Callable
 from typing import Any
 
-from jaxslu.batches.words import Batch
+import numpy as np
+
 from jaxslu.encoders.blueprint import Blueprint
 from jaxslu.task import Params
 
@@ -13,15 +13,20 @@ class NetworkTask:
 
     seed: int
     blueprint: Blueprint
-    sampler: Any  # Has `steps_per_epoch` and `epoch`.
+    sampler: Any  # A `Sampler`.
     objective: Any  # An `Objective` with its module in `network`.
 
     @property
-    def steps_per_epoch(self) -> int:
-        return self.sampler.steps_per_epoch
+    def dtype(self) -> str:
+        return self.blueprint.module.dtype
 
-    def epoch(self, number: int) -> Callable[[int], Batch]:
-        return self.sampler.epoch(number)
+    @property
+    def work(self) -> int:
+        return self.blueprint.work
+
+    @property
+    def frozen_table(self) -> np.ndarray | None:
+        return self.blueprint.frozen_table
 
     def param_shapes(self) -> Params:
         return self.blueprint.param_shapes(self.objective.network)

@@ -1,8 +1,10 @@
 """Trains what configs describe, with their baselines, and writes models, scores and reports."""
 
 import contextlib
+import copy
 import json
 import logging
+import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -11,10 +13,10 @@ from ml_collections import ConfigDict
 
 from jaxslu import registry
 from jaxslu.config import baseline_of
+from jaxslu.data.overwriting import protect_inputs
 from jaxslu.experiments import workdir
 from jaxslu.experiments.config_file import flatten
 from jaxslu.report import Chart, Evaluation
-from jaxslu.runtime.compiling import keep_compiled_programs
 from jaxslu.runtime.mesh import is_writer, require_divisible
 from jaxslu.store import save_folder, write_whole
 from jaxslu.training.loop import fit, lockstep_key
@@ -31,15 +33,21 @@ class Experiment(NamedTuple):
     folder: epath.Path
 
     @classmethod
-    def at(cls, config: ConfigDict, folder: epath.Path) -> "Experiment":
-        return cls(config, workdir.identity(config), folder)
+    def at(cls, config: ConfigDict, folder: epath.Path, config_file: str = "") -> "Experiment":
+        """A run that is resumed reads text by the rules that it began with."""
+        given = config.data
+        inputs = [given.train, given.dev, given.test, config.model.vectors, config.model.encoder]
+        protect_inputs("--workdir", folder, [*inputs, config.train.init_from, config_file])
+        identity = workdir.identity(config)
+        workdir.require_own(folder, identity)
+        if (record := folder / workdir.RECORD).exists():
+            config = copy.deepcopy(config)
+            config.text_rules = json.loads(record.read_bytes())["config"].get("text_rules", 1)
+        return cls(config, identity, folder)
 
 
 def conduct(experiments: Sequence[Experiment], together: int = 1) -> list[Evaluation]:
     """Up to `together` runs that fit each other train at once, under `vmap`."""
-    keep_compiled_programs()
-    for _, identity, folder in experiments:
-        workdir.require_own(folder, identity)
     # All the data is read and checked before any folder is made or any step taken.
     plans = [_plan(experiment) for experiment in experiments]
     with contextlib.ExitStack() as claims:
@@ -68,7 +76,7 @@ def _plan(experiment: Experiment) -> dict[str, tuple[Any, ConfigDict, epath.Path
 def _groups(runs: list[Run], most: int) -> list[list[Run]]:
     alike: dict[Any, list[Run]] = {}
     for run in runs:
-        alike.setdefault(lockstep_key(run) if most > 1 else run, []).append(run)
+        alike.setdefault(lockstep_key(run) if most > 1 and run.total_steps else run, []).append(run)
     return [same[at : at + most] for same in alike.values() for at in range(0, len(same), most)]
 
 
@@ -91,13 +99,13 @@ def _conclude(runs: dict[str, Run], results: dict[Run, Evaluation]) -> Evaluatio
 def _curves(runs: dict[str, Run]) -> list[Chart]:
     def series(key: str, scale: float) -> dict[str, list[float]]:
         return {
-            name: [scale * epoch[key] for epoch in run.progress.history if key in epoch]
+            name: [scale * epoch.get(key, math.nan) for epoch in run.progress.history]
             for name, run in runs.items()
         }
 
     if not runs["model"].progress.history:
         return []
-    dev = [key for key in runs["model"].progress.history[0] if key.startswith("dev/")]
+    dev = [key for key in runs["model"].progress.history[-1] if key.startswith("dev/")]
     titles = {
         key: key.replace("dev/", "Dev: ").replace("_", " ").replace("f1", "F1") for key in dev
     }

@@ -7,7 +7,6 @@ import statistics
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-import jax
 from etils import epath
 from ml_collections import ConfigDict
 
@@ -17,17 +16,17 @@ from jaxslu.experiments import workdir
 from jaxslu.experiments.experiment import HISTORY, METRICS, Experiment, conduct
 from jaxslu.experiments.sweep_members import Member
 from jaxslu.report import Table
+from jaxslu.runtime.devices import pace
 from jaxslu.store import load_folder, write_whole
 
 log = logging.getLogger(__name__)
 
-TOGETHER = 16  # Models that an accelerator trains at once, as one alone leaves it mostly idle.
 SHOWN = ("dev", "intent_accuracy", "slot_f1", "f1", "boundary_error", "evs", "rvs")
 
 
 def train_members(sweep: Sequence[Member], together: int | None) -> None:
     """Skips the finished ones; the others resume from their checkpoints."""
-    together = together or (1 if jax.default_backend() == "cpu" else TOGETHER)
+    together = together or pace().together
     pending = [member.experiment for member in sweep if not _is_finished(member.experiment)]
     log.info("%d of %d members are still to train.", len(pending), len(sweep))
     for at in range(0, len(pending), together):
@@ -82,7 +81,7 @@ def _test_file(folder: epath.Path, config: ConfigDict) -> epath.Path:
 def _scores(member: Member) -> dict[str, float]:
     folder = member.experiment.folder
     history = json.loads((folder / HISTORY).read_bytes())
-    scores = {"dev": max(epoch["score"] for epoch in history)} if history else {}
+    scores = {"dev": max(epoch.get("score", 0) for epoch in history)} if history else {}
     others = {f"[{entry}].": _test_file(folder, own) for entry, own in member.tests.items()}
     for prefix, file in ({"": folder / METRICS} | others).items():
         if file.exists():  # Another shard may not have got to its tests yet.

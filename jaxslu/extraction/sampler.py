@@ -2,17 +2,19 @@
 
 import itertools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
-import jax
 import numpy as np
+from jaxtyping import Int, UInt32
 from ml_collections import ConfigDict
 
-from jaxslu.batches.buckets import choose_widths, plan_epoch
-from jaxslu.batches.spellers import Speller
-from jaxslu.batches.words import Batch, pad_to
+from jaxslu.batches.buckets import choose_shapes
+from jaxslu.batches.noise import random_bits
+from jaxslu.batches.plan import NOTHING, Dealt, make_plan
+from jaxslu.batches.words import Batch
 from jaxslu.config import loss_weights
 from jaxslu.data.vocabulary import Numbering
+from jaxslu.encoders import Blueprint
 from jaxslu.extraction.loss import Targets
 from jaxslu.extraction.pairs import Mentions
 from jaxslu.extraction.passages import Passage, passages
@@ -29,9 +31,14 @@ class Sampler:
     """An epoch shows each document's transcript once, and one of its hypotheses."""
 
     def __init__(
-        self, prepared: Prepared, words: Numbering, spec: Spec, speller: Speller, config: ConfigDict
+        self,
+        prepared: Prepared,
+        words: Numbering,
+        spec: Spec,
+        blueprint: Blueprint,
+        config: ConfigDict,
     ) -> None:
-        self.seed, self.batch_size = config.seed, config.train.batch_size
+        speller, self.batch_size = blueprint.speller, config.train.batch_size
         self.speller, self.relations, self.shapes = speller, len(spec.relations), shapes_of(words)
         self.heard_weight, sizes = loss_weights(config)["slot_asr"], speller.sizes
 
@@ -45,64 +52,67 @@ class Sampler:
         self.heard = len(heard)
         self.heard_an_epoch = math.ceil(len(heard) / config.asr.variants)
         self.needed = np.array([sizes[p.numbers].sum() + speller.extra for p in self.passages])
-        self.steps_per_epoch = math.ceil(len(self._items(0)) / self.batch_size)
-        self._choose_shapes(config.train.epochs, spec.window)
+        self._plan(config.train.epochs, spec.window, blueprint.compile_cost)
 
-    def epoch(self, number: int) -> Callable[[int], Batch]:
-        items, rng = self._items(number), np.random.default_rng([self.seed, number])
-        plan = plan_epoch(self.needed[items], self.widths, self.batch_size, number, rng)
+    def deal(self, rng: np.random.Generator) -> Dealt:
+        return self.plan.deal(self._items, self.needed, rng)
 
-        def batch(step: int) -> Batch:
-            dice = np.random.default_rng([self.seed, number, step + 1])
-            return self._batch(items[plan.items[step]], int(plan.widths[step]), dice)
+    def batches(
+        self, shape: int, rows: Int[np.ndarray, "steps rows"], noise: UInt32[np.ndarray, " steps"]
+    ) -> Batch:
+        width, slots = self.plan.shapes[shape].width, self.slots[shape]
+        is_real = rows != NOTHING
 
-        return batch
+        def stack(arrays: Sequence[np.ndarray], *size: int) -> np.ndarray:
+            stacked = np.zeros((*rows.shape, *size), np.int32)
+            for place, array in zip(places, arrays, strict=True):
+                stacked[place][: len(array)] = array
+            return stacked
 
-    def _items(self, epoch: int) -> np.ndarray:
-        """Hypotheses take turns, as every epoch must have the same number of steps."""
-        turn = np.arange(self.heard_an_epoch) + (self.seed + epoch) * self.heard_an_epoch
-        clean = len(self.transcripts)
-        return np.concatenate([np.arange(clean), clean + turn % max(self.heard, 1)])
-
-    def _choose_shapes(self, epochs: int, window: int) -> None:
-        """From the transcripts, so that a baseline and its rival mostly share compiled steps."""
-        rounded, clean = np.minimum(_round_up(self.needed), window), len(self.transcripts)
-        lengths = np.append(rounded[:clean], rounded.max())
-        passes = round(epochs * (1 + self.heard_an_epoch / clean))
-        compile_cost = 12_000 if jax.default_backend() == "cpu" else 2_000_000
-        self.widths = choose_widths(lengths, passes, self.batch_size, compile_cost)
-        counts = np.array([len(passage.mentions) for passage in self.passages])
-        self.slots = {
-            width: min(int(_round_up(counts[self.needed <= width].max(initial=1))), BLOCK_MENTIONS)
-            for width in self.widths.tolist()
-        }
-
-    def _batch(self, items: np.ndarray, width: int, rng: np.random.Generator) -> Batch:
-        rows, slots = [self.passages[item] for item in items], self.slots[width]
-        numbers = self._stack([row.numbers for row in rows], width)
-        lengths = pad_to(np.array([len(row.numbers) for row in rows], np.int32), (self.batch_size,))
-        related = np.zeros((self.batch_size, self.relations, slots, slots), bool)
-        chosen = [_pair_targets(row, related[at], rng) for at, row in enumerate(rows)]
-        mentions = self._stack(chosen, slots)
-        weights = np.where(items < len(self.transcripts), 1, self.heard_weight).astype(np.float32)
+        places, own = [*map(tuple, np.argwhere(is_real))], [self.passages[n] for n in rows[is_real]]
+        numbers, lengths = stack([row.numbers for row in own], width), is_real.astype(np.int32)
+        lengths[is_real] = [len(row.numbers) for row in own]
+        related = np.zeros((*rows.shape, self.relations, slots, slots), bool)
+        dice = random_bits(noise[:, None], rows.astype(np.uint32))
+        chosen = [
+            _pair_targets(row, related[at], dice[at]) for at, row in zip(places, own, strict=True)
+        ]
+        mentions = stack(chosen, slots, ENTITY + 1)
+        # The loss is a mean over rows, and a row of a smaller batch must count for no more.
+        weights = np.where(rows < len(self.transcripts), is_real, self.heard_weight)
         targets = Targets(
             self.shapes[numbers],
-            self._stack([row.tags for row in rows], width),
+            stack([row.tags for row in own], width),
             Mentions(mentions[..., START], mentions[..., END], mentions[..., LABEL], numbers),
             mentions[..., ENTITY],
             related,
-            pad_to(weights, (self.batch_size,)),
+            (weights * rows.shape[1] / self.batch_size).astype(np.float32),
         )
-        return Batch(self.speller.batch(numbers, lengths, rng=rng), targets)
+        return Batch(self.speller.batch(numbers, lengths, noise=noise), targets)
 
-    def _stack(self, rows: Sequence[np.ndarray], width: int) -> np.ndarray:
-        return pad_to(np.stack([pad_to(row, (width,)) for row in rows]), (self.batch_size,))
+    def _items(self, rng: np.random.Generator) -> Int[np.ndarray, "items 1"]:
+        clean = len(self.transcripts)
+        heard = clean + rng.permutation(self.heard)[: self.heard_an_epoch]
+        return np.concatenate([np.arange(clean), heard])[:, None]
+
+    def _plan(self, epochs: int, window: int, compile_cost: float) -> None:
+        """Shapes follow the transcripts, so a baseline and its rival mostly share a program."""
+        rounded, clean = np.minimum(_round_up(self.needed), window), len(self.transcripts)
+        lengths = np.append(rounded[:clean], rounded.max())
+        passes = round(epochs * (1 + self.heard_an_epoch / clean))
+        shapes = choose_shapes(lengths, passes, self.batch_size, compile_cost)
+        self.plan = make_plan(shapes, self._items, self.needed, self.needed.max())
+        counts = np.array([len(passage.mentions) for passage in self.passages])
+        self.slots = [
+            min(int(_round_up(counts[self.needed <= width].max(initial=1))), BLOCK_MENTIONS)
+            for _, width in shapes
+        ]
 
 
-def _pair_targets(passage: Passage, related: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def _pair_targets(passage: Passage, related: np.ndarray, dice: int) -> np.ndarray:
     """As many mentions in a row as there is room for. Their relations are set in `related`."""
     slots = related.shape[-1]
-    first = rng.integers(max(len(passage.mentions) - slots, 0) + 1)
+    first = int(dice) % (max(len(passage.mentions) - slots, 0) + 1)
     mentions = passage.mentions[first : first + slots].copy()
     entities, mentions[:, ENTITY] = np.unique(mentions[:, ENTITY], return_inverse=True)
     kinds, heads, tails = passage.relations[np.isin(passage.relations[:, 1:], entities).all(1)].T

@@ -34,7 +34,7 @@ class ExtractionTask(NetworkTask):
         words, uses = _count_words(self.prepared)
         self.blueprint = encoders.draw_up(config, list(words), uses)
         self.spec = _spec(config, self.prepared, self.blueprint.spec, old)
-        self.sampler = Sampler(self.prepared, words, self.spec, self.blueprint.speller, config)
+        self.sampler = Sampler(self.prepared, words, self.spec, self.blueprint, config)
         network = self.spec.network(self.blueprint.module, config.extraction.dropout)
         self.objective = ExtractionLoss(network)
 

@@ -1,14 +1,13 @@
 """Dropout whose mask depends on where a value is, not on the shape around it.
 
-Padding, the number of devices and the other members of a sweep therefore change nothing. The
-hash also fuses with its neighbours, where `jax.random` would be a loop of its own on the CPU.
+The hash fuses with its neighbours, where `jax.random` would be a loop of its own on the CPU.
 """
 
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, UInt32
 
-_GOLDEN = np.uint32(0x9E3779B9)
+from jaxslu.batches.noise import random_bits, scramble
 
 
 def dropout(
@@ -20,12 +19,7 @@ def dropout(
     """`places` gives each row a number of its own. Without `noise` nothing is dropped."""
     if noise is None or rate == 0:
         return values
-    rows = _scramble(places * _GOLDEN + _scramble(noise))
-    bits = _scramble(rows[..., None] + jnp.arange(values.shape[-1], dtype=jnp.uint32) * _GOLDEN)
+    rows = random_bits(scramble(noise), places)
+    columns = jnp.arange(values.shape[-1], dtype=jnp.uint32)
+    bits = random_bits(rows[..., None], columns.reshape(*[1] * rows.ndim, -1))
     return jnp.where(bits >= np.uint32(rate * 2**32), values * (1 / (1 - rate)), 0)
-
-
-def _scramble(bits: UInt32[Array, "*any"]) -> UInt32[Array, "*any"]:
-    """Two rounds of xor-shift and multiply, with MurmurHash3's constants."""
-    bits = (bits ^ (bits >> 16)) * np.uint32(0x85EBCA6B)
-    return (bits ^ (bits >> 13)) * np.uint32(0xC2B2AE35)

@@ -6,6 +6,10 @@ from flax import linen as nn
 from jax import lax
 from jaxtyping import Array, Bool, Float, Int
 
+from jaxslu.crf.chain import scan
+
+_UNROLL = 32
+
 Gates = Float[Array, "time 2 batch gates"]  # Axis 1 is the direction; the second runs backwards.
 States = Float[Array, "time 2 batch units"]
 Mask = Bool[Array, "time 2 batch 1"]
@@ -79,18 +83,11 @@ def _sigmoid(x: Array) -> Array:
 def multiply(values: Array, weights: Array, is_zero: Array) -> Array:
     """One step's matmul. A CPU skips the first, which is a tenth of a short utterance's."""
 
-    def product() -> Array:
-        return values @ weights
+    def skipping(values: Array, weights: Array) -> Array:
+        shape = (*values.shape[:-1], weights.shape[-1])
+        return lax.cond(is_zero, lambda: jnp.zeros(shape, values.dtype), lambda: values @ weights)
 
-    if jax.default_backend() != "cpu":
-        return product()
-    shape = (*values.shape[:-1], weights.shape[-1])
-    return lax.cond(is_zero, lambda: jnp.zeros(shape, values.dtype), product)
-
-
-def _unroll() -> int:
-    """Accelerators wait on each turn of a loop; a CPU would only compile longer."""
-    return 1 if jax.default_backend() == "cpu" else 32
+    return lax.platform_dependent(values, weights, cpu=skipping, default=jnp.matmul)
 
 
 def _forward(inputs: Gates, weights: Weights, mask: Mask) -> tuple[States, tuple]:
@@ -102,8 +99,8 @@ def _forward(inputs: Gates, weights: Weights, mask: Mask) -> tuple[States, tuple
 
     zeros = jnp.zeros((*inputs.shape[1:3], weights.shape[1]), jnp.float32)
     tokens = (inputs, mask, jnp.arange(inputs.shape[0]) == 0)
-    _, (states, gates, memories) = lax.scan(
-        step, (zeros.astype(inputs.dtype), zeros), tokens, unroll=_unroll()
+    _, (states, gates, memories) = scan(
+        step, (zeros.astype(inputs.dtype), zeros), tokens, unroll=_UNROLL
     )
     return states, (states, gates, memories, weights, mask)
 
@@ -122,7 +119,7 @@ def _backward(saved: tuple, d_states: States) -> tuple[Gates, Weights, None]:
 
     zeros = (jnp.zeros_like(gates[0]), jnp.zeros_like(memories[0]))
     tokens = (d_states, gates, memories, mask, jnp.arange(len(gates)) == len(gates) - 1)
-    _, d_gates = lax.scan(step, zeros, tokens, reverse=True, unroll=_unroll())
+    _, d_gates = scan(step, zeros, tokens, reverse=True, unroll=_UNROLL)
     return d_gates, jnp.einsum("tdbu,tdbg->dug", states[:-1], d_gates[1:]), None
 
 

@@ -11,6 +11,8 @@ import jax
 import jax.numpy as jnp
 from jax.typing import DTypeLike
 
+from jaxslu.runtime.devices import on_cpu
+
 
 class Program(NamedTuple):
     """A function compiled for its arguments."""
@@ -43,7 +45,7 @@ def seconds_per_call(run: Callable[[], Any], budget: float) -> float:
 
 def matmul_rate(dtype: DTypeLike = jnp.float32, budget: float = 0.3) -> float:
     """Floating-point operations a second in a large matrix product at full precision."""
-    size = 1024 if jax.default_backend() == "cpu" else 8192
+    size = 1024 if on_cpu() else 8192
     matrix = jax.random.normal(jax.random.key(0), (size, size), dtype)
     program = compile_program(lambda a, b: jnp.dot(a, b, precision="highest"), matrix, matrix)
     program.run()
@@ -51,8 +53,7 @@ def matmul_rate(dtype: DTypeLike = jnp.float32, budget: float = 0.3) -> float:
 
 
 def device_name() -> str:
-    device = jax.devices()[0]
-    return f"CPU, {os.cpu_count()} cores" if device.platform == "cpu" else device.device_kind
+    return f"CPU, {os.cpu_count()} cores" if on_cpu() else jax.devices()[0].device_kind
 
 
 @contextlib.contextmanager

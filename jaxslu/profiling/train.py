@@ -1,20 +1,20 @@
-"""Times training steps, fed as the trainer feeds them."""
+"""Times the training loop itself, between two scorings of the dev rows."""
 
+import tempfile
 import time
 from typing import Any, NamedTuple
 
 import jax
+from etils import epath
 from ml_collections import ConfigDict
 
 from jaxslu import registry
-from jaxslu.batches.ahead import ahead
 from jaxslu.profiling import timing
 from jaxslu.report import Table
-from jaxslu.runtime.memory import reuse_freed_memory
-from jaxslu.runtime.mesh import data_mesh, replicate, require_divisible
+from jaxslu.runtime.mesh import require_divisible
 from jaxslu.task import Task
-from jaxslu.training.feed import feed, stack
-from jaxslu.training.step import compiled_step, initial_state
+from jaxslu.training.loop import Trainer
+from jaxslu.training.run import Run
 
 ROWS = {
     "step": "{step_ms:,.1f} ms",
@@ -22,7 +22,7 @@ ROWS = {
     "words a second": "{words_per_second:,.0f}",
     "padding": "{padding_share:.1%}",
     "compilation": "{compile_seconds:.1f} s for {shapes} shapes",
-    "waiting for input": "{input_wait_share:.1%}",
+    "host, for a step": "{host_ms:.3f} ms in {calls_per_step:.3f} calls",
     "share of the matmul rate": "{matmul_share:.0%}",
 }
 
@@ -36,7 +36,9 @@ class TrainSpeed(NamedTuple):
     padding_share: float
     shapes: int
     compile_seconds: float  # Of all the shapes together; not part of `seconds`.
-    input_wait_share: float
+    host_ms: float  # For a step: building, transfers, the call, reading back and logging.
+    calls_per_step: float
+    precision: str
     flops_per_second: float  # Of the encoder's matmuls on real words, forward and backward.
 
 
@@ -48,64 +50,49 @@ def profile(config: ConfigDict, steps: int, models: int, folder: str | None) -> 
     if folder:
         with timing.trace(folder):
             time_training(task, config, min(steps, 5), models)
-    peak = timing.matmul_rate(task.objective.network.encoder.dtype) * jax.device_count()
+    peak = timing.matmul_rate(task.dtype) * jax.device_count()
     share = speed.flops_per_second / peak
     return {"device": timing.device_name(), **speed._asdict(), "matmul_share": share}
 
 
 def to_table(report: dict[str, Any]) -> Table:
     rows = [[name, form.format(**report)] for name, form in ROWS.items()]
-    title = f"{report['steps']} training steps on {report['device']}"
+    title = f"{report['steps']} training steps on {report['device']}, in {report['precision']}"
     note = "The matmul share counts the encoder on real words, as if no work were shared or saved."
     return Table(title, ["", "measured"], rows, [note])
 
 
 def time_training(task: Task, config: ConfigDict, steps: int | None, models: int = 1) -> TrainSpeed:
-    """The first `steps` of an epoch, or all of it; with several `models`, under `vmap`."""
-    reuse_freed_memory()
-    mesh, count = data_mesh(), min(steps or task.steps_per_epoch, task.steps_per_epoch)
-    params = task.initial_params()
-    state = replicate(stack([initial_state(params)] * models), mesh)
-    train_step = compiled_step(task.objective, mesh, models > 1)
-    job = [task] * models, [config] * models, range(count), mesh
+    """The steps up to the first scoring, or at most `steps`; several `models` under `vmap`."""
+    with tempfile.TemporaryDirectory() as folder:
+        runs = [Run(task, config, epath.Path(folder) / str(at)) for at in range(models)]
+        trainer = Trainer(runs)
+        count = min(steps or trainer.feed.total, trainer.feed.scored[0])
+        began = time.perf_counter()
+        trainer.program.lower(trainer.state, trainer.frozen, trainer.window(range(0))[0]).compile()
+        compile_seconds = time.perf_counter() - began
+        # The last step is of another epoch, so the timed ones still have theirs to deal.
+        next(trainer.take(range(trainer.feed.total)[-1:]))
 
-    compiled: dict[Any, float] = {}
-    for batch, knobs, *_ in feed(*job):
-        shape = tuple(leaf.shape for leaf in jax.tree.leaves(batch))
-        if shape not in compiled:
-            began = time.perf_counter()
-            train_step.lower(state, batch, knobs).compile()
-            compiled[shape] = time.perf_counter() - began
-            state, _ = jax.block_until_ready(train_step(state, batch, knobs))
-
-    utterances = words = places = 0
-    waited = 0.0
-
-    def take_steps() -> Any:
-        nonlocal state, utterances, words, places, waited
-        asked = time.perf_counter()
-        for inputs in feed(*job):
-            waited += time.perf_counter() - asked
-            state, scalars = train_step(state, inputs.batch, inputs.knobs)
-            utterances, words = utterances + inputs.utterances, words + inputs.words
-            places += inputs.batch.words.index.size
-            yield scalars
-            asked = time.perf_counter()
-
-    began = time.perf_counter()
-    for scalars in ahead(take_steps(), 2):
-        jax.block_until_ready(scalars)
-    seconds = time.perf_counter() - began
-    weights = sum(leaf.size for leaf in jax.tree.leaves(params["network"]["encoder"]))
+        # The clock of this thread stands still while it waits for the device.
+        began, busy = time.perf_counter(), time.thread_time()
+        calls = list(trainer.take(range(count)))
+        seconds, busy = time.perf_counter() - began, time.thread_time() - busy
+        for run in runs:
+            run.close()
+    words = sum(call.words for call in calls)
+    weights = sum(leaf.size for leaf in jax.tree.leaves(task.param_shapes()["network"]["encoder"]))
     return TrainSpeed(
         steps=count,
         seconds=seconds,
         step_ms=1000 * seconds / count,
-        utterances_per_second=utterances / seconds,
+        utterances_per_second=sum(call.utterances for call in calls) / seconds,
         words_per_second=words / seconds,
-        padding_share=1 - words / places,
-        shapes=len(compiled),
-        compile_seconds=sum(compiled.values()),
-        input_wait_share=waited / seconds,
+        padding_share=1 - words / sum(call.positions for call in calls),
+        shapes=len(task.sampler.plan.shapes),
+        compile_seconds=compile_seconds,
+        host_ms=1000 * busy / count,
+        calls_per_step=len(calls) / count,
+        precision=task.dtype,
         flops_per_second=6 * weights * words / seconds,
     )

@@ -1,19 +1,19 @@
 """Cuts the corpus into each epoch's windows."""
 
 import math
-from collections.abc import Callable
 
 import numpy as np
-from jaxtyping import Int
+from jaxtyping import Int, UInt32
 from ml_collections import ConfigDict
 
-from jaxslu.batches.buckets import SAMPLED_BATCHES, choose_room
+from jaxslu.batches.buckets import Shape
+from jaxslu.batches.plan import NOTHING, SAMPLED_BATCHES, Dealt, Plan
 from jaxslu.batches.ragged import offsets_of, pad_rows
-from jaxslu.batches.spellers import Speller
+from jaxslu.batches.spellers import Speller, usual_room
 from jaxslu.batches.words import Batch
 from jaxslu.punctuation.corpus import Corpus
 
-Rows = Int[np.ndarray, " windows"]
+Starts = Int[np.ndarray, "steps rows"]  # Each window's first word.
 
 
 class Sampler:
@@ -23,7 +23,7 @@ class Sampler:
     """
 
     def __init__(self, corpus: Corpus, speller: Speller, config: ConfigDict) -> None:
-        self.corpus, self.speller, self.seed = corpus, speller, config.seed
+        self.corpus, self.speller = corpus, speller
         self.width, self.batch_size = config.punctuation.window, config.train.batch_size
         self.heard_share = config.punctuation.heard_share * (len(corpus.numbers) > corpus.said)
         self.positions = offsets_of(speller.sizes[corpus.numbers])  # At which each word starts.
@@ -31,40 +31,27 @@ class Sampler:
         self.tiles = math.ceil(self.positions[corpus.said] / self.fill)
         self.window_words = self.fill * corpus.said / self.positions[corpus.said]  # On average.
         wanted = (config.punctuation.epoch_words or math.inf) / self.window_words
-        self.steps_per_epoch = math.ceil(min(self.tiles, wanted) / self.batch_size)
-        self.room = self._usual_room()
+        steps = math.ceil(min(self.tiles, wanted) / self.batch_size)
+        self.plan = Plan((Shape(self.batch_size, self.width),), (steps,))
+        # Without the seed, so that runs share their program.
+        (starts,) = self.deal(np.random.default_rng(0))
+        self.room = usual_room(speller, *self._rows(corpus.numbers, starts[:SAMPLED_BATCHES]))
 
-    def epoch(self, number: int) -> Callable[[int], Batch]:
-        starts, lengths = self._windows(np.random.default_rng([self.seed, number]))
-
-        def batch(step: int) -> Batch:
-            numbers, labels = (
-                pad_rows(values, starts[step], lengths[step], self.width)
-                for values in (self.corpus.numbers, self.corpus.labels)
-            )
-            dice = np.random.default_rng([self.seed, number, step + 1])
-            return Batch(self.speller.batch(numbers, lengths[step], self.room, dice), labels)
-
-        return batch
-
-    def _windows(self, rng: np.random.Generator) -> tuple[Rows, Rows]:
-        """The first word and the length of each window, by step."""
+    def deal(self, rng: np.random.Generator) -> Dealt:
         said, total = self.corpus.said, len(self.corpus.numbers)
-        tiles = np.resize(rng.permutation(self.tiles), (self.steps_per_epoch, self.batch_size))
+        tiles = np.resize(rng.permutation(self.tiles), (self.plan.steps, self.batch_size))
         places = (tiles * self.fill + rng.integers(self.fill)) % self.positions[said]
         starts = np.searchsorted(self.positions, places, side="right") - 1
         is_heard = rng.random(tiles.shape) < self.heard_share
-        starts = np.where(is_heard, said + starts * (total - said) // said, starts)
-        ends = np.searchsorted(self.positions, self.positions[starts] + self.fill, side="right") - 1
-        return starts, (np.minimum(ends, np.where(is_heard, total, said)) - starts).astype(np.int32)
+        return [np.where(is_heard, said + starts * (total - said) // said, starts)]
 
-    def _usual_room(self) -> int:
-        """Without the seed, so that runs share their compiled step."""
-        starts, lengths = (
-            rows[:SAMPLED_BATCHES] for rows in self._windows(np.random.default_rng(0))
-        )
-        counts = [
-            len(np.unique(pad_rows(self.corpus.numbers, *own, self.width)))
-            for own in zip(starts, lengths, strict=True)
-        ]
-        return choose_room(counts, self.batch_size * self.width)
+    def batches(self, shape: int, rows: Starts, noise: UInt32[np.ndarray, " steps"]) -> Batch:
+        words = self.speller.batch(*self._rows(self.corpus.numbers, rows), self.room, noise)
+        return Batch(words, self._rows(self.corpus.labels, rows)[0])
+
+    def _rows(self, values: np.ndarray, starts: Starts) -> tuple[np.ndarray, np.ndarray]:
+        said, total = self.corpus.said, len(self.corpus.numbers)
+        starts = np.where(starts == NOTHING, total, starts)
+        ends = np.searchsorted(self.positions, self.positions[starts] + self.fill, side="right") - 1
+        lengths = (np.minimum(ends, np.where(starts < said, said, total)) - starts).astype(np.int32)
+        return pad_rows(values, starts, lengths, self.width), lengths

@@ -27,7 +27,7 @@ PIECES_TO_SPARE = 0.1  # So that most windows of prediction fit the width of tho
 class TrigramTask:
     """Counted, so it has no steps."""
 
-    steps_per_epoch = 0
+    sampler = None
 
     def __init__(self, config: ConfigDict) -> None:
         self.normaliser, self.corpus = Normaliser(config.data.language), prepare(config, False)

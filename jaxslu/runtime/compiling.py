@@ -1,13 +1,15 @@
 """Compilation, which is most of a short run: what makes it cheaper, and what saves repeating it."""
 
 import contextlib
+import functools
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 import jax
 
 from jaxslu.caches import cache_folder
 from jaxslu.errors import UserError
+from jaxslu.runtime.devices import on_cpu
 
 
 def keep_compiled_programs() -> None:
@@ -18,7 +20,20 @@ def keep_compiled_programs() -> None:
     jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
 
 
-def quick_jit(function: Callable[..., Any], **options: Any) -> jax.stages.Wrapped:
+def quick_jit(
+    function: Callable[..., Any], dtype: str = "float32", **options: Any
+) -> jax.stages.Wrapped:
     """On a CPU the time goes to library matmuls, so LLVM's harder work only delays the start."""
-    lighter = {"xla_backend_optimization_level": 1} if jax.default_backend() == "cpu" else None
-    return jax.jit(function, compiler_options=lighter, **options)
+    lighter = {"xla_backend_optimization_level": 1} if on_cpu() else None
+    return jax.jit(at_precision(function, dtype), compiler_options=lighter, **options)
+
+
+def at_precision[F: Callable[..., Any]](function: F, dtype: str = "float32") -> F:
+    """Unless told, a TPU multiplies float32 in bfloat16, and a GPU in TF32."""
+
+    @functools.wraps(function)
+    def traced(*arguments: Any) -> Any:
+        with jax.default_matmul_precision("highest" if dtype == "float32" else "default"):
+            return function(*arguments)
+
+    return cast(F, traced)

@@ -24,17 +24,23 @@ def replicated(mesh: Mesh) -> NamedSharding:
 
 def replicate[Tree](tree: Tree, mesh: Mesh) -> Tree:
     """Copies values that every process holds alike to all devices."""
-    return jax.tree.map(lambda leaf: _put(leaf, replicated(mesh)), tree)
+    everywhere = replicated(mesh)
+    return jax.tree.map(lambda leaf: _put(leaf, everywhere), tree)
 
 
-def shard[Tree](batch: Tree, mesh: Mesh, axis: int = 0) -> Tree:
-    """Splits rows over the devices, each host feeding its own; all get the distinct words."""
-    rows = NamedSharding(mesh, PartitionSpec(*[None] * axis, "data"))
-    return jax.tree.map(
-        lambda part: replicate(part, mesh) if isinstance(part, Distinct) else _put(part, rows),
-        batch,
-        is_leaf=lambda part: isinstance(part, Distinct),
-    )
+def row_shardings(batch: Any, mesh: Mesh) -> Any:
+    """Rows are split over the devices, and all get the distinct words."""
+
+    def sharding(part: Any) -> Any:
+        axes = PartitionSpec() if isinstance(part, Distinct) else PartitionSpec("data")
+        return jax.tree.map(lambda _: NamedSharding(mesh, axes), part)
+
+    return jax.tree.map(sharding, batch, is_leaf=lambda part: isinstance(part, Distinct))
+
+
+def shard[Tree](batch: Tree, mesh: Mesh) -> Tree:
+    """Each host feeds its own devices' rows."""
+    return jax.tree.map(_put, batch, row_shardings(batch, mesh))
 
 
 def require_divisible(batch_size: int) -> None:

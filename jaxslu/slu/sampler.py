@@ -1,18 +1,16 @@
 """Turns the corpus into each epoch's batches, with every loss weight in them."""
 
-import math
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
-import jax
 import numpy as np
-from jaxtyping import Float, Int
+from jaxtyping import Float, Int, UInt32
 from ml_collections import ConfigDict
 
-from jaxslu.batches.buckets import SAMPLED_BATCHES, Plan, choose_room, choose_widths, plan_epoch
+from jaxslu.batches.buckets import choose_shapes
+from jaxslu.batches.plan import NOTHING, SAMPLED_BATCHES, Dealt, make_plan
 from jaxslu.batches.ragged import offsets_of, pad_rows
-from jaxslu.batches.spellers import positions_of
-from jaxslu.batches.words import Batch, find_distinct, require_fit
+from jaxslu.batches.spellers import positions_of, usual_room
+from jaxslu.batches.words import Batch, require_fit
 from jaxslu.config import loss_weights
 from jaxslu.data.vocabulary import UNKNOWN_TAG, bio_tags
 from jaxslu.encoders import Blueprint
@@ -20,7 +18,7 @@ from jaxslu.errors import UserError
 from jaxslu.slu.encoding import Encoded
 from jaxslu.slu.spec import Spec
 
-NOTHING = -1  # In place of a sequence: an empty row of a batch.
+Sequences = Int[np.ndarray, "steps rows"]
 
 
 class Targets(NamedTuple):
@@ -42,14 +40,14 @@ class Sampler:
         self, corpus: Encoded, spec: Spec, blueprint: Blueprint, config: ConfigDict
     ) -> None:
         self.arrays = arrays = corpus.arrays
-        self.seed, self.batch_size = config.seed, config.train.batch_size
-        self.epochs = config.train.epochs
-        self.rows = len(arrays.intents)
+        self.batch_size, self.rows = config.train.batch_size, len(arrays.intents)
         # A row without hypotheses counts as heard right, or its intent would seem rarer than it is.
         self.equal = np.where(arrays.heard > 0, arrays.equal, 1)
         # The last entry is what NOTHING finds.
         self.lengths = np.append(np.diff(arrays.offsets), 0).astype(np.int32)
         self.first_variant = self.rows + offsets_of(arrays.differing)[:-1]
+        each = np.arange(self.rows, dtype=np.int32)
+        self.owners = np.concatenate([each, np.repeat(each, arrays.differing)])
 
         self.speller = blueprint.speller
         self.needed = np.append(positions_of(self.speller, arrays.words, arrays.offsets), 0)
@@ -70,30 +68,26 @@ class Sampler:
         self.paired = loss["kl"] > 0  # The KL term needs each hypothesis beside its transcript.
         if self.paired and self.batch_size % 2:
             raise UserError("the KL term trains on pairs, so train.batch_size must be even")
-        self._choose_shapes()
-        shown = self._items(np.random.default_rng(0)).size
-        self.steps_per_epoch = math.ceil(shown / self.batch_size)
 
-    def epoch(self, number: int) -> Callable[[int], Batch]:
-        rng = np.random.default_rng([self.seed, number])
-        items = self._items(rng)
-        plan = self._plan(number, items, rng)
+        # Which rows have a transcript, and which a hypothesis, that counts in the loss.
+        has_words = np.stack([self.lengths[: self.rows] > 0, arrays.differing > 0], axis=1)
+        counts = np.full((self.rows, 2), bool(loss["intent_asr"] or loss["slot_asr"]))
+        counts[:, 0] = bool(loss["intent_transcript"] or loss["slot_transcript"])
+        counts[:, 0] |= (self.equal > 0) & bool(loss["intent_asr"])
+        if not has_words.any():
+            raise UserError("no training row has any words")
+        self.shown = np.flatnonzero(has_words & counts)
+        if not (self.paired or len(self.shown)):
+            raise UserError("these loss weights leave no training row with any weight")
+        self._plan(np.flatnonzero(has_words), config.train.epochs, blueprint.compile_cost)
 
-        def batch(step: int) -> Batch:
-            chosen, width = items[plan.items[step]].ravel(), int(plan.widths[step])
-            sequences = np.full(self._rows_for(len(chosen), width), NOTHING)
-            sequences[: len(chosen)] = chosen
-            dice = np.random.default_rng([self.seed, number, step + 1])
-            return self._batch(sequences, width, dice)
+    def deal(self, rng: np.random.Generator) -> Dealt:
+        return self.plan.deal(self._items, self.needed, rng)
 
-        return batch
-
-    def _rows_for(self, sequences: int, width: int) -> int:
-        """The short batch is also the widest, so its empty rows may be worth a shape of its own."""
-        unit = 2 * jax.device_count()
-        rows = unit * math.ceil(sequences / unit)
-        saved = (self.batch_size - rows) * width * self.epochs
-        return rows if saved > _compile_cost() else self.batch_size
+    def batches(self, shape: int, rows: Sequences, noise: UInt32[np.ndarray, " steps"]) -> Batch:
+        width = self.plan.shapes[shape].width
+        words = self.speller.batch(*self._rows("words", rows, width), self.rooms[shape], noise)
+        return Batch(words, self._targets(rows, width))
 
     def _draw(self, rng: np.random.Generator) -> Int[np.ndarray, "rows 2"]:
         """Each row's transcript and hypothesis, as sequence numbers."""
@@ -101,76 +95,53 @@ class Sampler:
         variants = self.first_variant + (rng.random(self.rows) * differing).astype(int)
         return np.stack([np.arange(self.rows), np.where(differing > 0, variants, NOTHING)], axis=1)
 
-    def _items(self, rng: np.random.Generator) -> Int[np.ndarray, "items views"]:
+    def _items(self, rng: np.random.Generator) -> Int[np.ndarray, "items sequences"]:
         """What is shuffled: pairs, or else the single sequences that count in the loss."""
-        pairs, loss = self._draw(rng), self.loss
-        if self.paired:
-            return pairs
-        transcripts = np.full(self.rows, bool(loss["intent_transcript"] or loss["slot_transcript"]))
-        transcripts |= (self.equal > 0) & bool(loss["intent_asr"])
-        hypotheses = np.full(self.rows, bool(loss["intent_asr"] or loss["slot_asr"]))
-        items = pairs[np.stack([transcripts, hypotheses], axis=1) & (self.lengths[pairs] > 0)]
-        if not len(items):
-            raise UserError("these loss weights leave no training row with any weight")
-        return items[:, None]
+        return self._draw(rng) if self.paired else self._draw(rng).take(self.shown)[:, None]
 
-    def _plan(self, epoch: int, items: np.ndarray, rng: np.random.Generator) -> Plan:
-        lengths, size = self.needed[items].max(axis=1), self.batch_size // items.shape[1]
-        return plan_epoch(lengths, self.widths, size, epoch, rng)
+    def _plan(self, with_words: np.ndarray, epochs: int, compile_cost: float) -> None:
+        """Shapes follow all the data, whatever the seed and recipe, so runs share a program."""
 
-    def _choose_shapes(self) -> None:
-        """From all the data, whatever the seed and recipe, so that runs share compiled steps."""
-        items = self._draw(np.random.default_rng(0)).reshape(-1, 1)
-        items = items[self.lengths[items[:, 0]] > 0]
-        if not len(items):
-            raise UserError("no training row has any words")
-        lengths = np.append(self.needed[items[:, 0]], self.needed.max())
-        self.widths = choose_widths(lengths, self.epochs, self.batch_size, _compile_cost())
+        def everything(rng: np.random.Generator) -> np.ndarray:
+            return self._draw(rng).take(with_words)[:, None]
 
-        by_length = items[np.argsort(lengths[:-1], kind="stable"), 0]
-        stops = np.searchsorted(self.needed[by_length], self.widths, side="right").tolist()
-        # A small bucket fills its batches with the next longest rows.
-        self.room = {
-            width: self._room(by_length[max(min(start, stop - self.batch_size), 0) : stop], width)
-            for width, start, stop in zip(self.widths.tolist(), [0, *stops], stops, strict=False)
-        }
+        rng, needed = np.random.default_rng(0), self.needed
+        lengths = needed[everything(rng)[:, 0]]
+        lengths[lengths.argmax()] = needed.max()
+        shapes = choose_shapes(lengths, epochs, self.batch_size, compile_cost)
+        whole = make_plan(shapes, everything, needed, needed.max())
+        self.rooms = [
+            usual_room(self.speller, *self._rows("words", rows[:SAMPLED_BATCHES], shape.width))
+            if len(rows)
+            else None
+            for shape, rows in zip(shapes, whole.deal(everything, needed, rng), strict=True)
+        ]
+        hears = self.paired or (self.shown % 2).any()
+        longest = needed.max() if hears else needed[: self.rows].max()
+        self.plan = make_plan(shapes, self._items, needed, longest)
 
-    def _room(self, bucket: Int[np.ndarray, " sequences"], width: int) -> int:
-        rng, counts = np.random.default_rng(0), []
-        for _ in range(SAMPLED_BATCHES):
-            rows = rng.choice(bucket, min(self.batch_size, len(bucket)), replace=False)
-            distinct, _ = find_distinct(self._rows("words", rows, width), self.lengths[rows])
-            counts.append(len(distinct))
-        return choose_room(counts, self.batch_size * width)
-
-    def _rows(self, name: str, sequences: np.ndarray, width: int) -> Int[np.ndarray, "batch time"]:
+    def _rows(self, name: str, sequences: Sequences, width: int) -> tuple[np.ndarray, np.ndarray]:
         starts, lengths = self.arrays.offsets[sequences], self.lengths[sequences]
-        return pad_rows(getattr(self.arrays, name), starts, lengths, width)
+        return pad_rows(getattr(self.arrays, name), starts, lengths, width), lengths
 
-    def _batch(self, sequences: np.ndarray, width: int, rng: np.random.Generator) -> Batch:
-        numbers = self._rows("words", sequences, width)
-        words = self.speller.batch(numbers, self.lengths[sequences], self.room[width], rng)
-        return Batch(words, self._targets(sequences, width))
-
-    def _targets(self, sequences: np.ndarray, width: int) -> Targets:
+    def _targets(self, sequences: Sequences, width: int) -> Targets:
         arrays, loss = self.arrays, self.loss
-        is_hypothesis = sequences >= self.rows
-        owners = np.searchsorted(self.first_variant, sequences, side="right") - 1
-        rows = np.where(is_hypothesis, owners, sequences)
+        is_hypothesis, rows = sequences >= self.rows, self.owners[sequences]
         heard = np.maximum(arrays.heard[rows], 1)
         differing, equal = arrays.differing[rows] / heard, self.equal[rows] / heard
         intents = self.intent_ids[arrays.intents[rows]]
+        tags, lengths = self._rows("tags", sequences, width)
+        tags = self.tag_ids.take(tags)
+        # The loss is a mean over rows, and a row of a smaller batch must count for no more.
+        share = (lengths > 0) * (sequences.shape[-1] / self.batch_size)
 
-        def weights(transcript: Any, hypothesis: float) -> Float[np.ndarray, " batch"]:
+        def weights(transcript: Any, hypothesis: float) -> Float[np.ndarray, "steps rows"]:
             weight = np.where(is_hypothesis, hypothesis * differing, transcript)
-            # The loss is a mean over rows, and a row of a short batch must count for no more.
-            weight = weight * (self.lengths[sequences] > 0) * (len(sequences) / self.batch_size)
-            return weight.astype(np.float32)
+            return (weight * share).astype(np.float32)
 
-        tags = self.tag_ids[self._rows("tags", sequences, width)]
         if self.unknown_is_outside:  # But a row without slot labels says nothing about slots.
             labelled = arrays.tags.take(arrays.offsets[rows], mode="clip") != UNKNOWN_TAG
-            tags[(tags == UNKNOWN_TAG) & labelled[:, None]] = 0
+            tags[(tags == UNKNOWN_TAG) & labelled[..., None]] = 0
         on_transcript = loss["intent_transcript"] + loss["intent_asr"] * equal
         return Targets(
             intents=np.maximum(intents, 0),
@@ -179,11 +150,6 @@ class Sampler:
             slot_weights=weights(loss["slot_transcript"], loss["slot_asr"]),
             kl_weights=weights(0, loss["kl"]),
         )
-
-
-def _compile_cost() -> int:
-    """How many words could be trained while one shape compiles."""
-    return 12_000 if jax.default_backend() == "cpu" else 2_000_000
 
 
 def _renumber(ours: list[str], models: list[str]) -> Int[np.ndarray, " labels+1"]:

@@ -1,10 +1,15 @@
 """Orbax checkpoints: the latest, to resume from, and the best on dev data."""
 
+import contextlib
 import functools
+import json
 import operator
+import zlib
+from collections.abc import Iterator
 from typing import Any
 
 import jax
+import numpy as np
 from etils import epath
 from jax.sharding import Mesh
 
@@ -37,49 +42,92 @@ class Checkpoints:
             cleanup_tmp_directories=True,
         )
         # Weights hardly compress, and trying takes the cores away from training.
-        handlers = {
-            "state": ocp.PyTreeCheckpointHandler(use_compression=False),
-            "progress": ocp.JsonCheckpointHandler(),
-        }
-        return ocp.CheckpointManager(self._folder, options=options, item_handlers=handlers)
+        arrays = ocp.PyTreeCheckpointHandler(use_compression=False)
+        record, handlers = ocp.JsonCheckpointHandler(), ocp.DefaultCheckpointHandlerRegistry()
+        for args in ocp.args.PyTreeSave, ocp.args.PyTreeRestore:
+            handlers.add("state", args, arrays)
+        for args in ocp.args.JsonSave, ocp.args.JsonRestore:
+            handlers.add("progress", args, record)
+        return ocp.CheckpointManager(self._folder, options=options, handler_registry=handlers)
 
     def latest_step(self) -> int:
-        return (self._manager.latest_step() or 0) if self._folder.exists() else 0
+        with self._reading():
+            return (self._manager.latest_step() or 0) if self._folder.exists() else 0
 
     def best_step(self) -> int:
-        return self._manager.best_step()
+        with self._reading():
+            return operator.index(self._manager.best_step())
 
-    def save(self, step: int, state: State, progress: Any, score: float | None) -> None:
-        """`progress` is anything that JSON holds. Only a step with a `score` can be the best."""
+    def save(self, step: int, state: State, progress: dict[str, Any], score: float | None) -> None:
+        """JSON must hold `progress`. Only a step with a `score` can be the best."""
+        progress = progress | {"state_checksum": _checksum(state)}
+        progress |= {"checksum": _checksum(json.dumps(progress, sort_keys=True).encode())}
         args = self._ocp.args
         items = args.Composite(state=args.PyTreeSave(state), progress=args.JsonSave(progress))
+        metrics = None if score is None else {"score": score}
         self.wait()
-        self._manager.save(
-            step, args=items, metrics=None if score is None else {"score": score}, force=True
-        )
+        with self._writing():
+            self._manager.save(step, args=items, metrics=metrics, force=True)
 
-    def restore_progress(self, step: int) -> Any:
-        args = self._ocp.args
-        return self._restore(step, progress=args.JsonRestore())["progress"]
+    def restore_progress(self, step: int) -> dict[str, Any]:
+        return self._restore_record(step)[0]
 
     def restore_state(self, step: int, like: State, mesh: Mesh) -> State:
         """Onto this mesh, whatever the mesh was that saved it."""
         where = self._ocp.ArrayRestoreArgs(sharding=replicated(mesh))
         args = self._ocp.args.PyTreeRestore(like, restore_args=jax.tree.map(lambda _: where, like))
-        return self._restore(step, state=args)["state"]
+        checksum = self._restore_record(step)[1]
+        with self._reading(step):
+            state = self._manager.restore(step, args=self._ocp.args.Composite(state=args))["state"]
+            _verify(state, checksum)
+        return state
 
     def wait(self) -> None:
         """Returns once the last save is on disk."""
-        try:
-            if "_manager" in vars(
-                self
-            ):  # Making one would need every process, even after an error.
+        if "_manager" in vars(self):  # Making one would need every process, even after an error.
+            with self._writing():
                 self._manager.wait_until_finished()
-        except (OSError, ValueError) as error:  # TensorStore reports a full disk as a ValueError.
+
+    def _restore_record(self, step: int) -> tuple[dict[str, Any], int | None]:
+        """The progress, and the checksum of the state. Format 1 has no checksums."""
+        args = self._ocp.args.Composite(progress=self._ocp.args.JsonRestore())
+        with self._reading(step):
+            progress = self._manager.restore(step, args=args)["progress"]
+            checksum = progress.pop("checksum", None)
+            _verify(json.dumps(progress, sort_keys=True).encode(), checksum)
+            return progress, progress.pop("state_checksum", None)
+
+    @contextlib.contextmanager
+    def _reading(self, step: int | None = None) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:  # Orbax raises each reader's own, and plain Exception too.
             raise UserError(
-                f"could not write a checkpoint to {self._folder}: {error}. The one before it is "
-                "intact; mend the cause and run the same command to resume"
+                f"the checkpoint in {self._folder / str(step or '')} is damaged "
+                f"({_first_line(error)}); restore it from a copy, or delete {self._folder} to "
+                "train again"
             ) from None
 
-    def _restore(self, step: int, **items: Any) -> Any:
-        return self._manager.restore(step, args=self._ocp.args.Composite(**items))
+    @contextlib.contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, ValueError) as error:  # TensorStore reports a full disk as a ValueError.
+            raise UserError(
+                f"could not write a checkpoint to {self._folder}: {_first_line(error)}. The one "
+                "before it is intact; mend the cause and run the same command to resume"
+            ) from None
+
+
+def _checksum(tree: Any) -> int:
+    leaves = (np.ascontiguousarray(leaf).data for leaf in jax.tree.leaves(tree))
+    return functools.reduce(lambda total, data: zlib.crc32(data, total), leaves, 0)
+
+
+def _verify(tree: Any, checksum: int | None) -> None:
+    if checksum is not None and _checksum(tree) != checksum:
+        raise ValueError("its checksum does not match")
+
+
+def _first_line(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0].partition(" [source locations")[0]

@@ -1,113 +1,142 @@
 """The training loop."""
 
 import contextlib
+import itertools
 import logging
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 import jax
+import numpy as np
 from tqdm import tqdm
 
-from jaxslu.runtime.memory import reuse_freed_memory
 from jaxslu.runtime.mesh import anyone, data_mesh, is_writer, replicate
 from jaxslu.task import Params
-from jaxslu.training.feed import feed, stack, unstack
+from jaxslu.training.feed import Feed
 from jaxslu.training.run import Run
 from jaxslu.training.signals import RESUMABLE, stop_requests
-from jaxslu.training.step import Scalars, State, compiled_step, initial_state
+from jaxslu.training.step import compiled_steps
+from jaxslu.training.window import Window
 
 log = logging.getLogger(__name__)
 
-LOG_STEPS = 20  # Reading a value back stalls an accelerator, so it is done this seldom.
-PROFILED = range(20, 25)  # Steps after the start; the earlier ones compile.
+
+class Call(NamedTuple):
+    """What one call of the training program did, over all its models."""
+
+    steps: range
+    utterances: int  # Those with words.
+    words: int
+    positions: int  # Padding included.
+
+
+class Trainer:
+    """Holds runs' weights on the devices. Several runs must agree in `lockstep_key`."""
+
+    def __init__(self, runs: Sequence[Run]) -> None:
+        self.runs, self.mesh, task = runs, data_mesh(), runs[0].task
+        self.feed = Feed([run.task for run in runs], [run.config for run in runs])
+        self.program = compiled_steps(task.objective, self.mesh, task.dtype)
+        self.frozen = replicate(_stack([run.task.frozen_table for run in runs]), self.mesh)
+        self.state = replicate(_stack([run.starting_state(self.mesh) for run in runs]), self.mesh)
+
+    def take(self, steps: range) -> Iterator[Call]:
+        """Trains a call at a time. The host builds each window while the device takes the last."""
+        windows = map(self.window, self.feed.calls(steps))
+        upcoming = next(windows, None)
+        while upcoming:
+            window, call = upcoming
+            self.state, scalars = self.program(self.state, self.frozen, window)
+            upcoming = next(windows, None)
+            scalars = {
+                name: np.asarray(value)[: len(call.steps)] for name, value in scalars.items()
+            }
+            for at, run in enumerate(self.runs):
+                run.record({k: v.reshape(len(v), -1)[:, at] for k, v in scalars.items()})
+            yield call
+
+    def window(self, steps: range) -> tuple[Window, Call]:
+        """On the devices."""
+        window, batches = self.feed.window(steps)
+        counts = (
+            (np.count_nonzero(words.lengths), words.lengths.sum(), words.index.size)
+            for words, _ in batches
+        )
+        return replicate(window, self.mesh), Call(
+            steps, *map(int, sum(map(np.array, counts), np.zeros(3)))
+        )
+
+    def save(self, is_scored: bool) -> None:
+        for at, run in enumerate(self.runs):
+            own = self.state
+            run.save(
+                own if len(self.runs) == 1 else jax.tree.map(lambda x, at=at: x[at], own), is_scored
+            )
 
 
 def fit(runs: Sequence[Run], label: str) -> list[Params]:
-    """Trains to the end and returns each run's best parameters.
-
-    Several runs train together under `vmap`; they must agree in `lockstep_key`.
-    """
-    if not runs[0].total_steps:  # A model that is counted, not learned by gradient.
+    """Trains to the end, together under `vmap`, and returns each run's best parameters."""
+    first = runs[0]
+    if not first.total_steps:  # A model that is counted, not learned by gradient.
         return [{} for _ in runs]
-    mesh = data_mesh()
-    shapes = jax.eval_shape(initial_state, runs[0].task.param_shapes())
-    start, total = runs[0].progress.step, runs[0].total_steps
-    if start < total:
-        if start:
-            log.info("Resuming %s from step %d of %d.", label, start, total)
-            states = [run.checkpoints.restore_state(start, shapes, mesh) for run in runs]
-        else:
-            states = [initial_state(run.task.initial_params()) for run in runs]
+    if first.position < first.total_steps:
+        if first.position:
+            log.info("Resuming %s from step %d of %d.", label, first.position, first.total_steps)
+        trainer = Trainer(runs)
         with contextlib.ExitStack() as cleanup:
             stop = cleanup.enter_context(stop_requests())
             for run in runs:
                 cleanup.callback(run.close)
-            _train(runs, replicate(stack(states), mesh), label, stop)
+            _train(trainer, label, stop)
         if anyone(stop.is_set()):
-            log.info("Saved step %d. The same command resumes.", runs[0].progress.step)
+            log.info("Saved step %d. The same command resumes.", first.position)
             raise SystemExit(RESUMABLE)
-    return [
-        run.checkpoints.restore_state(run.checkpoints.best_step(), shapes, mesh).params
-        for run in runs
-    ]
+    return [run.best_params(data_mesh()) for run in runs]
 
 
 def lockstep_key(run: Run) -> tuple:
     """Equal for runs that can share every step."""
-    train = run.config.train
-    shapes = str(run.task.param_shapes())
-    schedule = run.progress.step, run.total_steps, train.epochs, train.checkpoint_steps
-    return run.task.objective, shapes, train.batch_size, schedule
+    task, train = run.task, run.config.train
+    shapes = str((task.param_shapes(), np.shape(task.frozen_table)))
+    schedule = task.sampler.plan, run.position, train.epochs, train.checkpoint_steps
+    return task.objective, shapes, schedule
 
 
-def _train(runs: Sequence[Run], state: State, label: str, stop: threading.Event) -> None:
-    reuse_freed_memory()
-    first, mesh = runs[0], data_mesh()
-    per_epoch, steps = first.task.steps_per_epoch, range(first.progress.step, first.total_steps)
-    train_step = compiled_step(first.task.objective, mesh, len(runs) > 1)
-    inputs = feed([run.task for run in runs], [run.config for run in runs], steps, mesh)
-    unread: list[Scalars] = []
-    utterances, since, in_job = 0, time.perf_counter(), jax.process_count() > 1
-    with _progress_bar(label, steps) as bar, contextlib.ExitStack() as profiler:
-        for done, (batch, knobs, count, _) in enumerate(inputs, steps.start + 1):
-            if first.config.train.profile:
-                _profile(done - 1 - steps.start, len(steps), first, state, profiler)
-            state, scalars = train_step(state, batch, knobs)
-            unread.append(scalars)
-            # Staying only two steps ahead of the device keeps the bar true and a stop prompt.
-            jax.block_until_ready(unread[-3:-2])
-            utterances += count
-            bar.update()
-
-            save = done % per_epoch == 0 or done % first.config.train.checkpoint_steps == 0
-            if not (save or done % LOG_STEPS == 0 or (stop.is_set() and not in_job)):
-                continue
-            _record(runs, unread)
-            bar.set_postfix_str(_status(first, utterances / (time.perf_counter() - since)), False)
-            stopping = anyone(stop.is_set())
-            if save or stopping:
-                for run, own in zip(runs, unstack(state, len(runs)), strict=True):
-                    run.save(own)
-            if stopping:
+def _train(trainer: Trainer, label: str, stop: threading.Event) -> None:
+    first, feed = trainer.runs[0], trainer.feed
+    steps, since = range(first.position, first.total_steps), time.perf_counter()
+    calls = trainer.take(steps)
+    if first.config.train.profile:
+        calls = _traced(calls, str(first.folder / "profile"), len([*feed.calls(steps)]) > 1)
+    with _progress_bar(label, steps) as bar:
+        for call in calls:
+            speed = call.utterances / (time.perf_counter() - since)
+            epoch = f"{(call.steps.stop - 1) // first.per_epoch + 1}/{first.config.train.epochs}"
+            bar.set_postfix_str(f"epoch {epoch}, {speed:,.0f} utt/s, loss {first.loss:.3f}", False)
+            bar.update(len(call.steps))
+            if is_saved := call.steps.stop in feed.saved:
+                trainer.save(call.steps.stop in feed.scored)
+            if anyone(stop.is_set()):
+                if not is_saved:
+                    trainer.save(False)
                 return
-            utterances, since = 0, time.perf_counter()
+            since = time.perf_counter()
 
 
-def _record(runs: Sequence[Run], unread: list[Scalars]) -> None:
-    steps = [unstack(scalars, len(runs)) for scalars in jax.device_get(unread)]
-    for run, own in zip(runs, zip(*steps, strict=True), strict=True):
-        run.record([{name: float(value) for name, value in scalars.items()} for scalars in own])
-    unread.clear()
+def _traced(calls: Iterator[Call], folder: str, skip_first: bool) -> Iterator[Call]:
+    """Traces one call. The first is passed over if there is another, as it compiles."""
+    yield from itertools.islice(calls, skip_first)
+    with jax.profiler.trace(folder):
+        call = next(calls)
+    yield call
+    yield from calls
 
 
-def _profile(taken: int, total: int, run: Run, state: State, trace: contextlib.ExitStack) -> None:
-    start = min(PROFILED.start, max(total - len(PROFILED), 0))
-    if taken in (start, start + len(PROFILED)):
-        jax.block_until_ready(state)
-        trace.close()
-    if taken == start:
-        trace.enter_context(jax.profiler.trace(str(run.folder / "profile")))
+def _stack(trees: Sequence[Any]) -> Any:
+    """Several models' arrays along a new first axis. One model needs no axis."""
+    return trees[0] if len(trees) == 1 else jax.tree.map(lambda *leaves: np.stack(leaves), *trees)
 
 
 def _progress_bar(label: str, steps: range) -> tqdm:
@@ -115,16 +144,9 @@ def _progress_bar(label: str, steps: range) -> tqdm:
         desc=label,
         initial=steps.start,
         total=steps.stop,
-        smoothing=0.05,
         bar_format="{desc} {percentage:3.0f}%|{bar:12}| {elapsed}, {remaining} left{postfix}",
         disable=not is_writer(),
     )
     if not bar.disable and not bar.fp.isatty():
         bar.mininterval = bar.maxinterval = 30  # A log file keeps every redraw.
     return bar
-
-
-def _status(run: Run, speed: float) -> str:
-    epoch, taken = divmod(run.progress.step - 1, run.task.steps_per_epoch)
-    loss = run.progress.sums["loss"] / (taken + 1)
-    return f"epoch {epoch + 1}/{run.config.train.epochs}, {speed:,.0f} utt/s, loss {loss:.3f}"

@@ -3,10 +3,13 @@ import itertools
 import numpy as np
 import pytest
 
-from jaxslu.batches.buckets import choose_widths, plan_epoch
+from jaxslu.batches.buckets import STEP_COST, Shape, choose_shapes
 from jaxslu.batches.cache import cached
 from jaxslu.batches.inference import word_batches
+from jaxslu.batches.plan import NOTHING, make_plan
+from jaxslu.batches.ragged import offsets_of, pad_rows
 from jaxslu.batches.spellers import WordSpeller
+from jaxslu.batches.words import find_distinct
 from jaxslu.data.vocabulary import Vocabulary
 
 
@@ -17,22 +20,60 @@ def test_widths_are_the_cheapest_of_all_choices(seed):
 
     def cost(widths):
         counts = np.bincount(np.searchsorted(widths, lengths))
-        return 3 * np.maximum(counts, 4) @ widths + compile_cost * len(widths)
+        batches = np.ceil(counts / 16)
+        rows = 2 * np.ceil(counts / batches / 2)
+        return 3 * batches @ (rows * widths + STEP_COST) + compile_cost * len(widths)
 
     *sizes, top = np.unique(lengths)
     choices = (c for n in range(len(sizes) + 1) for c in itertools.combinations(sizes, n))
     cheapest = min(cost([*choice, top]) for choice in choices)
-    assert cost(choose_widths(lengths, 3, 4, compile_cost)) == cheapest
+    assert cost([shape.width for shape in choose_shapes(lengths, 3, 16, compile_cost)]) == cheapest
 
 
-def test_an_epoch_has_each_item_once_in_an_order_of_shapes_that_ignores_the_seed():
-    lengths, widths = np.random.default_rng(0).integers(1, 41, 203), np.array([8, 16, 40])
-    plans = [plan_epoch(lengths, widths, 8, 3, np.random.default_rng(seed)) for seed in (0, 1)]
-    for plan in plans:
-        assert sorted(np.concatenate(plan.items)) == list(range(203))
-        assert all(lengths[items].max() <= width for items, width in zip(*plan, strict=True))
-    assert plans[0].widths.tolist() == plans[1].widths.tolist()
-    assert set(plans[0].items[0]) != set(plans[1].items[0])
+@pytest.mark.parametrize("compile_cost", [0, 1e12])
+def test_long_rows_neither_widen_a_large_batch_nor_shrink_the_others(compile_cost):
+    lengths = np.array([*[8, 12] * 5000, *[900] * 100])
+    shapes = choose_shapes(lengths, 3, 2048, compile_cost)
+    assert max(rows * width for rows, width in shapes) <= 2 * 2048 * lengths.mean()
+    assert shapes[0].rows > 1024
+
+
+@pytest.mark.parametrize("sequences", [1, 2])
+def test_every_epoch_deals_each_drawn_sequence_once_into_the_same_batches(sequences):
+    widths = np.random.default_rng(0).geometric(0.1, 812).clip(max=40)
+    shapes, drawn = (Shape(8, 8), Shape(8, 16), Shape(2, 40)), []
+
+    def draw(rng):
+        drawn[:] = [rng.permutation(812)[:202].reshape(-1, sequences)]
+        return drawn[0]
+
+    plan = make_plan(shapes, draw, widths, 40)
+    assert np.bincount(plan.order(3)).tolist() == list(plan.counts)
+    for seed in range(50):
+        dealt = plan.deal(draw, widths, np.random.default_rng(seed))
+        items = np.concatenate([rows.reshape(-1, sequences) for rows in dealt])
+        assert sorted(items[items[:, 0] != NOTHING].tolist()) == sorted(drawn[0].tolist())
+        for rows, shape, count in zip(dealt, *plan, strict=True):
+            assert rows.shape == (count, shape.rows)
+            assert (rows != NOTHING).any(axis=1).all()
+            assert widths[rows[rows != NOTHING]].max(initial=0) <= shape.width
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_rows_and_their_distinct_words_are_those_of_plain_loops(seed):
+    rng = np.random.default_rng(seed)
+    lengths = rng.integers(0, 6, (seed % 3 + 1, seed % 4 + 1))
+    values, starts = rng.integers(0, 7, lengths.sum()), offsets_of(lengths.ravel())[:-1]
+    rows = pad_rows(values, starts.reshape(lengths.shape), lengths, 6)
+    wanted = [
+        [*values[at : at + n], *[0] * (6 - n)] for at, n in zip(starts, lengths.flat, strict=True)
+    ]
+    assert rows.reshape(-1, 6).tolist() == wanted
+    found = find_distinct(rows, lengths)
+    for own, sizes, numbers, count, index in zip(rows, lengths, *found, strict=True):
+        is_real = np.arange(6) < sizes[:, None]
+        assert sorted(numbers[:count]) == sorted(set(own[is_real]))
+        assert (numbers[index] == own)[is_real].all()
 
 
 @pytest.mark.parametrize("vocabulary", [5, 5000])

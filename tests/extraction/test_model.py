@@ -14,6 +14,7 @@ from jaxslu.experiments.config_file import load_config
 from jaxslu.extraction.commands import predict
 from jaxslu.extraction.task import create
 from jaxslu.extraction.views import continues
+from tests.conftest import epoch_batches
 
 TEXT = "Peter Chen lives in Seattle. He works for Blue River Software."
 
@@ -95,8 +96,7 @@ def test_a_terminal_gets_a_line_for_each_fact(model, tmp_path):
 def test_long_documents_are_cut_to_a_pretrained_encoder(tiny_bert):
     task = task_of(f"model.encoder={tiny_bert}", "loss.recipe=baseline", "extraction.form=written")
     assert len(task.sampler.passages) > len(task.prepared.transcripts)
-    for step in range(task.steps_per_epoch):
-        words, targets = task.epoch(0)(step)
+    for words, targets in epoch_batches(task.sampler):
         assert words.pieces.lengths.max() <= 32
         assert not continues(targets.tags[:, 0]).any()
         rows, slots = np.nonzero(targets.mentions.ends)

@@ -1,7 +1,7 @@
 """Plays the command that it is named after, and records its arguments beside itself.
 
 As the trainer, process I does what the I-th word of $PLAN says: `save` waits for SIGTERM and
-exits with 75, `hang` ignores SIGTERM, and a number is an exit status.
+exits with 75, `die` with 143, `hang` ignores SIGTERM, and a number is an exit status.
 """
 
 import json
@@ -30,6 +30,9 @@ def train():
     record()
     if plan[rank] == "hang":
         time.sleep(60)
+    elif plan[rank] == "die":
+        signal.sigwait([signal.SIGTERM])
+        sys.exit(143)
     elif plan[rank] == "save":
         signal.sigwait([signal.SIGTERM])
         time.sleep(0.3 * (rank + 1))

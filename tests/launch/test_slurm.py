@@ -29,6 +29,14 @@ def test_the_signal_it_asks_for_saves_then_requeues(sandbox, launch_folder):
     assert sandbox.calls("scontrol") == [["requeue", "7"]]
 
 
+def test_a_task_that_the_signal_kills_before_python_runs_is_requeued_too(sandbox):
+    job = sandbox.start("slurm.sh", SLURM_JOB_ID="7", PLAN="die")
+    sandbox.wait_for_trainers(1)
+    job.send_signal(signal.SIGUSR1)
+    assert sandbox.finish(job).returncode == 143
+    assert sandbox.calls("scontrol") == [["requeue", "7"]]
+
+
 @pytest.mark.parametrize("status", [0, 1, 75])
 def test_a_finished_failed_or_cancelled_job_is_not_requeued(sandbox, status):
     assert sandbox.run("slurm.sh", SLURM_JOB_ID="7", PLAN=str(status)).returncode == status

@@ -62,7 +62,7 @@ def test_lstm_and_its_gradient_match_a_plain_loop(lstm_case, dtype, tolerance):
 
 
 def test_the_accelerator_form_of_the_lstm_matches_too(lstm_case, monkeypatch):
-    monkeypatch.setattr(jax, "default_backend", lambda: "gpu")
+    monkeypatch.setattr(jax.lax, "platform_dependent", lambda *x, cpu, default: default(*x))
     run, wanted = lstm_case
     got = run(lambda params, inputs: BiLSTM(UNITS).apply({"params": params}, inputs, MASK))
     jax.tree.map(lambda a, b: np.testing.assert_allclose(a, b, atol=1e-5), got, wanted)

@@ -10,6 +10,7 @@ from jaxslu.punctuation.corpus import Corpus, prepare
 from jaxslu.punctuation.labels import MARKS
 from jaxslu.punctuation.sampler import Sampler
 from jaxslu.text import Normaliser, render, wer
+from tests.conftest import epoch_batches
 
 
 def config_with(*keys):
@@ -64,7 +65,7 @@ def test_windows_tile_the_text_and_keep_each_words_label():
     def shown(share, epoch):
         keys = ("punctuation.window=10", "train.batch_size=8", f"punctuation.heard_share={share}")
         sampler, seen = Sampler(corpus, speller, config_with(*keys)), []
-        for words, labels in map(sampler.epoch(epoch), range(sampler.steps_per_epoch)):
+        for words, labels in epoch_batches(sampler, epoch):
             real = np.arange(10) < words.lengths[:, None]
             seen += words.distinct.ids[words.index][real].tolist()
             assert (labels == words.distinct.ids[words.index] % 4)[real].all()

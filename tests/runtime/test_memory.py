@@ -9,7 +9,6 @@ SCRIPT = """
 import resource, jax, numpy as np
 from jaxslu.runtime import memory
 
-memory.share_one_heap()
 memory.reuse_freed_memory()
 step = jax.jit(lambda a: jax.lax.optimization_barrier(a @ a.T) @ a)  # 100 MB of scratch.
 state, faults = np.zeros((5000, 8), "float32"), []

@@ -13,6 +13,7 @@ from jaxslu.slu.predictions import Prediction, Reading
 from jaxslu.slu.readings import Reader
 from jaxslu.slu.task import SluTask
 from jaxslu.store import load_folder
+from tests.conftest import epoch_batches
 
 
 @pytest.fixture(scope="module")
@@ -166,7 +167,7 @@ def test_init_from_keeps_all_that_was_learned_and_makes_room_for_more(
     np.testing.assert_array_equal(new.weights["table"][:-3], old.weights["table"])
     transitions = [saved.weights["network"]["crf"]["transitions"] for saved in (new, old)]
     np.testing.assert_array_equal(transitions[0][:5, :5], transitions[1])
-    assert task.epoch(0)(0).targets.tags[:2].max() == 5  # B-dish follows the old tags.
+    assert max(b.targets.tags.max() for b in epoch_batches(task.sampler)) == 5  # B-dish is last.
 
 
 def test_frozen_vectors_know_words_that_training_never_saw(

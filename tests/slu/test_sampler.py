@@ -10,6 +10,7 @@ from jaxslu.slu import encoding
 from jaxslu.slu.loss import intent_losses
 from jaxslu.slu.sampler import Targets
 from jaxslu.slu.task import SluTask
+from tests.conftest import epoch_batches
 
 ROWS = [
     {"text": "play [g : hard rock]", "intent": "a", "asr": ["play hard rock", "lay hard rock"]},
@@ -35,14 +36,18 @@ def task(tmp_path, toy_config, write_rows):
 
 def seen(task, epoch=0):
     """Each text of the epoch, with its tags and its intent, slot and KL weights."""
-    names, make, found = [*bio_tags(task.spec.slot_types), "?"], task.epoch(epoch), {}
-    for (index, lengths, distinct, _), targets in map(make, range(task.steps_per_epoch)):
+    names, found = [*bio_tags(task.spec.slot_types), "?"], {}
+    for (index, lengths, distinct, _), targets in epoch_batches(task.sampler, epoch):
+        scale = task.sampler.batch_size / len(lengths)
         for row in np.flatnonzero(lengths):
             ids = distinct.ids[index[row, : lengths[row]]]
             text = " ".join(task.spec.encoder.words.items[number - 1] for number in ids)
             tags = " ".join(names[tag] for tag in targets.tags[row, : lengths[row]])
             assert text not in found
-            found[text] = (tags, *(float(weights[row]) for weights in targets[2:]))
+            found[text] = (
+                tags,
+                *(round(float(weights[row]) * scale, 5) for weights in targets[2:]),
+            )
     return found
 
 
@@ -81,20 +86,19 @@ def test_the_paper_recipe_pairs_each_hypothesis_with_its_transcript(task):
         task("loss.recipe=paper", "train.batch_size=3")
 
 
-def test_draws_follow_seed_and_epoch(task):
-    first, again, other = task(), task(), task("seed=1")
-    draws = [
-        ["top it" in seen(each, epoch) for epoch in range(40)] for each in (first, again, other)
-    ]
-    assert draws[0] == draws[1] != draws[2]
+def test_draws_follow_the_generator(task):
+    first, again = task(), task()
+    draws = [["top it" in seen(each, epoch) for epoch in range(40)] for each in (first, again)]
+    assert draws[0] == draws[1]
     assert min(collections.Counter(draws[0]).values()) > 10
 
 
 def test_word_dropout_hides_rare_words_more(task):
     rows = [{"text": "common", "intent": "a"}] * 7 + [{"text": "rare", "intent": "a"}]
     own = task("model.word_dropout=1", "loss.recipe=baseline", rows=rows)
-    hidden = np.mean([own.epoch(n)(0).words.distinct.ids[:2] == 0 for n in range(400)], axis=0)
-    assert hidden == pytest.approx([1 / 8, 1 / 2], abs=0.07)
+    batches = (next(epoch_batches(own.sampler, seed)).words.distinct.ids for seed in range(400))
+    shown = np.bincount(np.concatenate([*batches]))[1:] / 400
+    assert 1 - shown == pytest.approx([1 / 8, 1 / 2], abs=0.07)
 
 
 def test_slots_that_share_a_word_are_unknown_not_wrong(task):
@@ -149,16 +153,16 @@ def test_the_plain_rule_reads_unknown_labels_as_outside_but_invents_none(task):
     assert plain["no lots"][0] == marginal["no lots"][0] == "? ?"
 
 
-def test_a_short_batch_drops_its_empty_rows_and_keeps_its_share_of_the_loss(task):
-    keys = ["train.batch_size=64", "loss.recipe=baseline"]
-    padded, short = (task(*keys, f"train.epochs={n}").epoch(0)(0).targets for n in (1, 1000))
-    assert (len(padded.intents), len(short.intents)) == (64, 4)
-    assert short.slot_weights.mean() == pytest.approx(padded.slot_weights.mean())
+def test_a_long_row_gets_a_small_batch_and_counts_as_any_other(task):
+    rows = [{"text": f"play {n} now", "intent": "a"} for n in range(96)]
+    own = task("train.batch_size=32", rows=[*rows, {"text": "la " * 1024, "intent": "b"}])
+    batches = list(epoch_batches(own.sampler))
+    assert max(batch.words.index.size for batch in batches) == 2 * 1024
+    assert sum(batch.targets.intent_weights.mean() for batch in batches) == pytest.approx(97 / 32)
 
 
 def test_a_rare_bucket_gets_room_for_its_distinct_words_and_not_for_every_place(task):
     rows = [{"text": "la " * 60 + word, "intent": word} for word in "ab" * 8]
-    made = task("train.batch_size=8", rows=rows)
-    words = made.epoch(0)(0).words
+    words = next(epoch_batches(task("train.batch_size=8", rows=rows).sampler)).words
     assert words.index.shape == (8, 61)
     assert len(words.distinct.ids) == 8

@@ -12,14 +12,16 @@ import orbax.checkpoint as ocp
 import pytest
 from etils import epath
 
+from jaxslu.batches.buckets import Shape
+from jaxslu.batches.plan import Plan
 from jaxslu.batches.words import Batch, Distinct, WordBatch
 from jaxslu.config import defaults
 from jaxslu.errors import UserError
-from jaxslu.training.feed import knobs_at
+from jaxslu.training import feed
 from jaxslu.training.loop import fit
 from jaxslu.training.run import Run
 
-WORDS, STEPS = 9, 5
+WORDS, STEPS = 400, 9
 
 
 def squared_error(network, batch, noise):
@@ -31,13 +33,15 @@ def squared_error(network, batch, noise):
 class Fit:
     seed: int = 0
     scores: tuple = (1, 2, 3)
-    poisoned: int = -1  # A step whose targets are NaN.
+    poisoned: int = -1  # An epoch whose targets are NaN.
+    counts: tuple = (6, 3)  # Of an epoch's batches with 5 and with 3 rows.
     signal_after: int = -1  # An epoch after which this process gets SIGTERM.
     objective = staticmethod(squared_error)
-    steps_per_epoch = STEPS
+    dtype, work, frozen_table = "float32", 1, None
 
     def __post_init__(self):
-        self.scored = []
+        self.scored, self.sampler = [], self
+        self.plan = Plan((Shape(5, 1), Shape(3, 1)), self.counts)
 
     def param_shapes(self):
         return self.initial_params()
@@ -49,15 +53,18 @@ class Fit:
             "table": table * (np.arange(WORDS) > 0)[:, None],
         }
 
-    def epoch(self, number):
-        def batch(step):
-            rng = np.random.default_rng([self.seed, number, step])
-            ids = np.array([*rng.choice(range(1, WORDS - 1), 4, replace=False), 0, 0])
-            targets = np.where(number * STEPS + step == self.poisoned, np.nan, ids[:5]).astype("f")
-            words = WordBatch(np.arange(5)[:, None], np.ones(5, int), Distinct(None, ids, None))
-            return Batch(words, targets)
+    def deal(self, rng):
+        spoilt = 100 * (rng.bit_generator.seed_seq.entropy[1] == self.poisoned)
+        words = [np.tile(np.arange(1, 8), (count, 1)) for count in self.counts]
+        return [
+            rng.permuted(own, axis=1)[:, :n] + spoilt for own, n in zip(words, (5, 3), strict=True)
+        ]
 
-        return batch
+    def batches(self, shape, rows, noise):
+        ids = np.pad(rows.clip(0) % 100, ((0, 0), (0, 2))).astype("i")
+        index, lengths = np.indices(rows.shape, "i")[1, ..., None], np.ones(rows.shape, "i")
+        targets = np.where(rows > 100, np.nan, rows).astype("f")
+        return Batch(WordBatch(index, lengths, Distinct(None, ids, None)), targets)
 
     def dev_scores(self, params):
         self.scored.append(jax.tree.map(np.array, params))
@@ -82,51 +89,87 @@ def test_it_is_optax_adamw_on_the_rows_that_a_batch_names(tmp_path):
     run, params = run_of(task, tmp_path), task.initial_params()
 
     @jax.jit
-    def slow_step(params, state, batch, knobs):
-        ids = batch.words.distinct.ids
-
+    def slow_step(params, state, ids, rate):
         def loss(params):
-            vectors = params["table"][ids[:5]] * (ids[:5, None] > 0)
-            return jnp.mean((vectors @ params["network"]["weights"] - batch.targets) ** 2)
+            vectors = params["table"][ids]
+            return jnp.mean((vectors @ params["network"]["weights"] - ids) ** 2)
 
         updates, (clip, new, rest) = adam.update(jax.grad(loss)(params), state, params)
         used = jnp.isin(jnp.arange(WORDS), ids)[:, None]
         for fresh, old in [(new.mu, state[1].mu), (new.nu, state[1].nu)]:
             fresh["table"] = jnp.where(used, fresh["table"], old["table"])
-        weights = params["network"]["weights"] - knobs.rate * updates["network"]["weights"]
-        table = params["table"] - knobs.rate * updates["table"] * used
+        weights = params["network"]["weights"] - rate * updates["network"]["weights"]
+        table = params["table"] - rate * updates["table"] * used
         return {"network": {"weights": weights}, "table": table}, (clip, new, rest)
 
     state = adam.init(params)
-    for step in range(3 * STEPS):
-        batch, knobs = task.epoch(step // STEPS)(step % STEPS), knobs_at(step, STEPS, run.config)
-        params, state = slow_step(params, state, batch, knobs)
+    for epoch in range(3):
+        dealt = [iter(rows) for rows in task.deal(np.random.default_rng([0, epoch]))]
+        for step, shape in enumerate(task.plan.order(epoch), epoch * STEPS):
+            rate = 0.1 * min((step + 1) / 2.7, (27 - step) / 24.3, 1)
+            params, state = slow_step(params, state, next(dealt[shape]), rate)
     assert_close(fit([run], "test")[0], params, 1e-5)
 
 
 def test_the_best_epoch_on_dev_data_is_kept(tmp_path):
     task = Fit(scores=(1, 3, 2))
     assert_close(fit([run_of(task, tmp_path, checkpoint_steps=2)], "test")[0], task.scored[1])
-    assert sorted(path.name for path in (tmp_path / "checkpoints").iterdir()) == ["10", "15"]
+    assert sorted(path.name for path in (tmp_path / "checkpoints").iterdir()) == ["18", "27"]
     events = b"".join(file.read_bytes() for file in (tmp_path / "tensorboard").iterdir())
     assert b"train/loss" in events
     assert b"dev/score" in events
 
 
-def test_a_stop_within_an_epoch_resumes_to_the_same_end(tmp_path):
-    whole = run_of(Fit(), tmp_path / "whole")
+def test_a_stop_within_an_epoch_resumes_to_the_same_end(tmp_path, monkeypatch):
+    whole = run_of(Fit(counts=(20, 20)), tmp_path / "whole")
     (wanted,) = fit([whole], "test")
-    with pytest.raises(SystemExit, match="75"):
-        fit([run_of(Fit(signal_after=1), tmp_path / "cut")], "test")
-    resumed = run_of(Fit(scores=(2, 3)), tmp_path / "cut")
-    assert 0 < resumed.progress.step <= STEPS + 1
+    with monkeypatch.context() as patch:
+        patch.setattr(feed, "MOST_STEPS", 16)
+        patch.setattr(Run, "_log", lambda *_: os.kill(os.getpid(), signal.SIGTERM))
+        with pytest.raises(SystemExit, match="75"):
+            fit([run_of(Fit(counts=(20, 20)), tmp_path / "cut")], "test")
+    resumed = run_of(Fit(counts=(20, 20)), tmp_path / "cut", checkpoint_steps=7)
+    assert resumed.progress.step == 13
     assert_close(fit([resumed], "test")[0], wanted)
     assert resumed.progress == whole.progress
 
 
+def test_a_run_resumes_on_a_device_whose_epochs_have_other_steps(tmp_path):
+    with pytest.raises(SystemExit, match="75"):
+        fit([run_of(Fit(signal_after=1), tmp_path)], "test")
+    resumed = run_of(Fit(scores=(2, 3), counts=(4, 4)), tmp_path)
+    fit([resumed], "test")
+    assert [epoch["score"] for epoch in resumed.progress.history] == [1, 2, 3]
+    assert resumed.progress.step == STEPS + 2 * 8
+
+
+def test_short_epochs_share_a_call_and_a_scoring(tmp_path):
+    run = run_of(Fit(counts=(2, 1)), tmp_path, epochs=7)
+    assert list(feed.Feed([run.task], [run.config]).calls(range(21))) == [range(9), range(9, 21)]
+    fit([run], "test")
+    assert [epoch.get("score") for epoch in run.progress.history] == [None, None, 1, *[None] * 3, 2]
+    assert all("train/loss" in epoch for epoch in run.progress.history)
+
+
+@pytest.mark.parametrize("damage", ["zeroed", "cut", "edited", "emptied"])
+def test_a_damaged_checkpoint_is_named(tmp_path, damage):
+    task = Fit()
+    fit([run_of(task, tmp_path)], "test")
+    last, row = tmp_path / "checkpoints/27", task.scored[-1]["table"][1].tobytes()
+    record = last / "progress/metadata"
+    if damage in ("edited", "emptied"):
+        edited = record.read_text().replace('"step": 27', '"step": 26')
+        record.write_text(edited if damage == "edited" else "")
+    for file in (last / "state").rglob("d/*") if damage in ("zeroed", "cut") else ():
+        content = file.read_bytes()
+        file.write_bytes(content[:20] if damage == "cut" else content.replace(row, bytes(12)))
+    with pytest.raises(UserError, match=r"checkpoints/27 is damaged"):
+        fit([run_of(Fit(), tmp_path)], "test")
+
+
 def test_a_loss_that_is_not_finite_spares_the_last_checkpoint(tmp_path):
-    task = Fit(poisoned=7)
-    with pytest.raises(UserError, match="not finite at step 8"):
+    task = Fit(poisoned=1)
+    with pytest.raises(UserError, match="not finite at step 10"):
         fit([run_of(task, tmp_path)], "test")
     mended = run_of(Fit(scores=(0, 0)), tmp_path)
     assert mended.progress.step == STEPS
@@ -137,7 +180,7 @@ def test_a_failed_last_write_is_an_error_and_spares_the_one_before(tmp_path, mon
     task, finalize = Fit(), ocp.JsonCheckpointHandler.finalize
 
     def failing(self, directory):
-        if "checkpoints/15" in str(directory):
+        if "checkpoints/27" in str(directory):
             raise OSError("No space left on device")
         finalize(self, directory)
 

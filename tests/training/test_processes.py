@@ -124,3 +124,16 @@ def test_four_devices_then_two_processes_one_of_them_lost(start, tmp_path, unint
 
     finish(start())  # One device reads the best checkpoint, and writes the model and scores again.
     assert_same_run(folder, uninterrupted, 2e-3)
+
+
+@pytest.mark.parametrize(
+    "moment", ["registry.create_task", "experiments.experiment.save_folder", "report.render_table"]
+)
+def test_sigterm_outside_the_steps_is_resumable_too(toy, toy_run, monkeypatch, moment):
+    from jaxslu import train
+
+    monkeypatch.setattr(f"jaxslu.{moment}", lambda *_: signal.raise_signal(signal.SIGTERM))
+    flags = [f"--config={toy}/config.py", "--config.compare_baseline", f"--workdir={toy_run}"]
+    with pytest.raises(SystemExit, match="75"):
+        train.command.run(train.main, flags)
+    assert signal.getsignal(signal.SIGTERM) == signal.SIG_DFL
