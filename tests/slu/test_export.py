@@ -6,13 +6,15 @@ import subprocess
 import sys
 from pathlib import Path
 
+import jax
 import numpy as np
 import pytest
 
 import jaxslu
 from jaxslu.slu.calibration import Calibration
+from jaxslu.slu.exporting import export_model
 from jaxslu.slu.task import SluTask
-from jaxslu.store import SavedModel, save_folder
+from jaxslu.store import SavedModel, load_folder, save_folder
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 MANUAL = (Path(__file__).parents[2] / "docs/export.md").read_text()
@@ -68,3 +70,20 @@ def test_export_overwrites_nothing_else(tmp_path, jaxslu_command):
     }.items():
         flags = [f"--model={model}", f"--output={output}"]
         assert cause in jaxslu_command("export", *flags, fails=True)
+
+
+@pytest.mark.parametrize("encoder", ["bilstm", "bert"])
+def test_the_program_is_the_same_from_any_host_and_at_full_precision(
+    encoder, tmp_path, monkeypatch
+):
+    saved, programs = load_folder(FIXTURES / f"format-1/models/{encoder}"), []
+    for backend in ("cpu", "gpu", "tpu"):
+        monkeypatch.setattr(jax, "default_backend", lambda backend=backend: backend)
+        program, *_ = export_model(saved, tmp_path / backend)
+        exported = jax.export.deserialize(bytearray(program.read_bytes()))
+        programs.append(exported.mlir_module())
+    assert exported.platforms == ("cpu", "cuda", "rocm", "tpu")
+    assert len(set(programs)) == 1
+    products = re.findall(r"stablehlo\.(?:dot_general|convolution).*", programs[0])
+    assert products
+    assert [line for line in products if "HIGHEST" not in line] == []
