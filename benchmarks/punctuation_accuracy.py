@@ -52,7 +52,7 @@ def earnings(model, folder):
     references = read(model, rows)
     show("Earnings-21 reference", references, punctuated(model, references))
     for recogniser in sorted((folder / "output").iterdir()):
-        heard = read(model, match_rows(read_passages(str(recogniser)), rows))
+        heard = read(model, match_rows(read_passages(str(recogniser)), rows, model.normaliser))
         show(recogniser.name, references, punctuated(model, heard))
         if any("." in text.marks for text in heard):
             own = (Output(text.forms, text.breaks, text.marks) for text in heard)

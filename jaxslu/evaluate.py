@@ -19,7 +19,10 @@ WORSE = 3  # The exit status of --fail_if_worse; 1 and 2 are for mistakes.
 
 command = cli.Command(__doc__)
 DATA = flags.DEFINE_string(
-    "data", None, "The reference rows, in any readable format.", flag_values=command.flags
+    "data",
+    None,
+    "The references; of several splits, the test one.",
+    flag_values=command.flags,
 )
 MODEL = flags.DEFINE_string("model", None, "A model folder.", flag_values=command.flags)
 BASELINE = flags.DEFINE_string(
@@ -77,8 +80,11 @@ def main(arguments: list[str]) -> None:
     if FAIL_IF_WORSE.value and not BASELINE.value:
         raise UserError("--fail_if_worse needs --baseline, the model to compare with")
 
+    from jaxslu.data.overwriting import protect_inputs
     from jaxslu.report import render_table
 
+    inputs = data, MODEL.value, BASELINE.value, PREDICTIONS.value
+    protect_inputs("--errors", command.flags.errors, inputs)
     task, models = _load(data)
     if FAIL_IF_WORSE.value and not hasattr(registry.commands(task), "regressions"):
         raise UserError(f"--fail_if_worse does not apply to the {task} task; leave it out")

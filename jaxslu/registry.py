@@ -1,6 +1,7 @@
 """Tasks by name. Each is imported only when it is used.
 
-A task's package has `task.create(config)`, `model.restore(saved)`, and in `commands`:
+A task's package has `task.create(config)`, `model.restore(saved)`, in `rows` the functions
+`load_splits(data)`, `scored_rows(path)` and `fingerprint(data)`, and in `commands`:
 
   predict(model, path, **options)                whole JSON lines, as bytes
   evaluate(data, models, predictions, **options) a `jaxslu.report.Evaluation`
@@ -61,6 +62,10 @@ def load(folder: str | os.PathLike[str], task: str | None = None) -> Loaded:
 
 def load_model(folder: str | os.PathLike[str], task: str | None = None) -> Any:
     return load(folder, task).model
+
+
+def rows(task: str) -> ModuleType:
+    return _module(task, "rows")
 
 
 def commands(task: str) -> ModuleType:

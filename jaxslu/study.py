@@ -53,6 +53,7 @@ def main(arguments: list[str]) -> None:
     cli.refuse_arguments(arguments)
     from jaxslu.batches.cache import digest
     from jaxslu.data.files import replacing
+    from jaxslu.data.overwriting import protect_inputs
     from jaxslu.experiments import study, study_report
     from jaxslu.report import render_table
     from jaxslu.report.page import render_page
@@ -60,8 +61,9 @@ def main(arguments: list[str]) -> None:
     settings = {name: FLAGS[name].value for name in FLAGS if name not in ("output", "json")}
     folder = Path(FLAGS.output or f"runs/study-{digest(settings)[:8]}")
     page, numbers = folder / "study.html", folder / "study.json"
-    if numbers.resolve() in [Path(path).resolve() for path in (FLAGS.data, *FLAGS.asr)]:
-        raise UserError(f"--output={folder} would overwrite {numbers}; name another folder")
+    models = FLAGS.model, FLAGS.baseline, FLAGS.auto_period, FLAGS.punctuation
+    for path in (numbers, page):
+        protect_inputs("--output", path, [FLAGS.data, *FLAGS.asr, *models])
     plan = _plan()
     folder.mkdir(parents=True, exist_ok=True)  # Before the work, in case it cannot be made.
     results = study.conduct(plan)

@@ -116,8 +116,11 @@ def _read_documents(path: str) -> _Data:
     from jaxslu.data.documents.files import read_documents, write_documents
 
     documents = read_documents(path)
+    training = [document for document in documents if document.split in (None, "train")]
     return _Data(
-        documents, documents, lambda output, takes: write_documents(output, (t.row for t in takes))
+        documents,
+        training or documents,
+        lambda output, takes: write_documents(output, (t.row for t in takes)),
     )
 
 

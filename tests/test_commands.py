@@ -68,7 +68,7 @@ def test_errors_are_written_as_data_and_never_over_it(
     assert (wrong["source"], wrong["wrong"].keys()) == (f"{path}:2", {"asr"})
     assert wrong["wrong"]["asr"]["intent"] == "play"
     assert read_examples(f"{tmp_path}/wrong.jsonl")[0].asr == ("play jazz",)
-    assert "being scored" in jaxslu_command("evaluate", *flags, f"--errors={path}", fails=True)
+    assert "would overwrite" in jaxslu_command("evaluate", *flags, f"--errors={path}", fails=True)
 
 
 def test_a_worse_model_fails_the_release_check(toy, toy_run, tmp_path, jaxslu_command):

@@ -2,26 +2,44 @@
 
 import collections
 import hashlib
+import logging
 from collections.abc import Sequence
+from typing import Protocol
 
 import numpy as np
 from jaxtyping import Float, Int
 
-from jaxslu.data.example import Example
 from jaxslu.errors import UserError
 from jaxslu.text import Normaliser
+
+log = logging.getLogger(__name__)
 
 MAX_DEV_ROWS = 5000
 
 
-def group_of(example: Example, normaliser: Normaliser) -> str:
+class Row(Protocol):
+    """What utterances, texts and documents have in common."""
+
+    @property
+    def text(self) -> str: ...
+    @property
+    def asr(self) -> tuple[str, ...]: ...
+    @property
+    def id(self) -> str | None: ...
+    @property
+    def group(self) -> str | None: ...
+    @property
+    def source(self) -> str: ...
+
+
+def group_of(row: Row, normaliser: Normaliser) -> str:
     """Rows of one group stay together in splits and in bootstrap samples."""
-    return example.group or " ".join(normaliser.forms(example.text))
+    return row.group or " ".join(normaliser.forms(row.text))
 
 
-def hold_out(
-    examples: Sequence[Example], share: float, normaliser: Normaliser
-) -> tuple[list[Example], list[Example]]:
+def hold_out[R: Row](
+    examples: Sequence[R], share: float, normaliser: Normaliser
+) -> tuple[list[R], list[R]]:
     """Training and dev rows. Whole groups are taken, about `share` of each intent's rows.
 
     The choice rests on a hash of each group, so no seed changes it.
@@ -29,7 +47,7 @@ def hold_out(
     if not 0 < share < 1:
         raise UserError(f"data.dev_share is {share}; it must lie between 0 and 1")
     codes: dict[str | None, int] = {}
-    intents = np.array([codes.setdefault(example.intent, len(codes)) for example in examples])
+    intents = np.array([codes.setdefault(getattr(e, "intent", None), len(codes)) for e in examples])
     hashes = np.fromiter((_hash(group_of(e, normaliser)) for e in examples), np.int64)
     rows = np.lexsort((intents, hashes))  # Each group's rows side by side.
     _, starts, sizes = np.unique(hashes[rows], return_index=True, return_counts=True)
@@ -46,9 +64,11 @@ def hold_out(
                 break
     if not dev:
         raise UserError(
-            f"no dev rows can be held out of {len(examples):,} training rows, as no intent has two "
-            "different utterances (or groups); add rows, or name a dev file with data.dev"
+            f"no dev rows can be held out of {len(examples):,} training rows: that takes two "
+            "different texts (or groups), with one intent if they have any; add rows, or name a "
+            "dev file with data.dev"
         )
+    log.info(f"No data.dev: held out {len(dev):,} of {len(examples):,} training rows, by group.")
     return [e for i, e in enumerate(examples) if i not in dev], [examples[i] for i in sorted(dev)]
 
 

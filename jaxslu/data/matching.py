@@ -1,24 +1,39 @@
 """Pairs any system's predictions with the reference rows that they answer."""
 
 from collections.abc import Sequence
-from typing import Protocol
 
+from jaxslu.data.attach import refuse_misaligned
+from jaxslu.data.example import Example
+from jaxslu.data.holdout import Row
+from jaxslu.data.joins import Joined
+from jaxslu.data.recognisers import Recording
 from jaxslu.errors import DataError
-
-
-class Row(Protocol):
-    @property
-    def text(self) -> str: ...
-    @property
-    def id(self) -> str | None: ...
-    @property
-    def source(self) -> str: ...
+from jaxslu.text import Normaliser
 
 
 def match_rows[AnyRow: Row](
-    predictions: Sequence[AnyRow], references: Sequence[Row]
+    predictions: Sequence[AnyRow], references: Sequence[Row], normaliser: Normaliser
 ) -> list[AnyRow]:
-    """One prediction for each reference: by id if both sides have ids, else by line."""
+    """One prediction for each reference, whose text is the reference's or a hypothesis of it."""
+    matched = _paired(predictions, references)
+    pairs = list(zip(matched, references, strict=True))
+    if others := [(p, r) for p, r in pairs if p.text != r.text and p.text not in r.asr]:
+        # Two rows that changed places hide among many, but no recogniser swaps whole texts.
+        given, wanted = ([normaliser.forms(r.text) for r in s] for s in zip(*others, strict=True))
+        moved = [pair for pair, a, b in zip(others, given, wanted, strict=True) if a != b]
+        if moved and sorted(given) == sorted(wanted):
+            answer, row = moved[0]
+            raise DataError(
+                f"{answer.source}: the predictions are misaligned: {row.source} is "
+                f"{row.text!r:.80}, but got {answer.text!r:.80}; check the order and the ids"
+            )
+        heard = Joined([[Recording(None, (row.text,), row.source)] for row in matched], [])
+        refuse_misaligned([Example(r.text, source=r.source) for r in references], heard, normaliser)
+    return matched
+
+
+def _paired[AnyRow: Row](predictions: Sequence[AnyRow], references: Sequence[Row]) -> list[AnyRow]:
+    """By id if both sides have ids, else by line."""
     if any(row.id for row in predictions):  # `predict` answers even a blank line between rows.
         predictions = [row for row in predictions if row.id or row.text.strip()]
     sides: list[Sequence[Row]] = [predictions, references]

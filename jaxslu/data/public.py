@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-from jaxslu.data import downloads, formats, joins
+from jaxslu.data import formats, joins
 from jaxslu.data.corpus import Corpus
 from jaxslu.data.example import Example
 from jaxslu.data.formats import parallel
@@ -49,6 +49,8 @@ class Library:
         """Every file that the split is made from."""
         if name == "music":
             return [Path(__file__).with_name("music") / f"{split}.jsonl"]
+        from jaxslu.data import downloads  # Here, so that prediction never imports it.
+
         return downloads.require(self.folder(), _SETS[name][0](self, split), self.download)
 
     def available(self, name: str) -> dict[str, list[Path]]:
@@ -142,6 +144,8 @@ def _with_slurp_recordings(examples: list[Example], test: Path, heard: Path) -> 
 
 
 def _massive_files(library: Library, split: str) -> list[str]:
+    from jaxslu.data import downloads
+
     locale = downloads.massive_locale(library.language)
     whole, part = f"massive/{locale}.jsonl", f"massive/{locale}_{split}.jsonl"
     folder = library.folder()

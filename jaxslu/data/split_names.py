@@ -1,11 +1,14 @@
 """Which split a row belongs to: by its `split` key, by its file's name, and by `PATH:split`."""
 
+import collections
+import functools
 import itertools
 import re
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
-from jaxslu.data.paths import identity, name_below
+from jaxslu.data.paths import find_files, identity, name_below
 from jaxslu.errors import DataError
 
 SPLITS = ("train", "dev", "test")
@@ -53,6 +56,30 @@ def select[Row](rows: Sequence[Row], splits: Iterable[str | None], split: str) -
     return [row for row, own in zip(rows, splits, strict=True) if split in (own or "train", ALL)]
 
 
+def listed(path: str, wanted: Callable[[Path], bool]) -> list[tuple[str, Path]]:
+    """Each file at `path`, after its extension and the split that is asked of it."""
+    place, split = without_split(path)
+    return [(file.suffix.lower() + (split or ""), file) for file in find_files(place, wanted)[0]]
+
+
+def read_files[Row](
+    path: str,
+    files: Iterable[Path],
+    read: Callable[[Path], Iterable[tuple[Row, str | None]]],
+    apart: Container[object] = (),
+) -> tuple[list[Row], list[str | None]]:
+    """The rows that `path` asks for, and their splits. `read` gives a file's, with their keys'."""
+    rows, splits = [], []
+    for file, named in splits_by_name(path, files, apart).items():
+        for row, own in read(file):
+            rows.append(row)
+            splits.append(strictest(own, named))
+    if wanted := without_split(path)[1]:
+        rows = select(rows, splits, wanted)
+        splits = [None] * len(rows)
+    return rows, splits
+
+
 def splits_by_name(
     path: str, files: Iterable[Path], apart: Container[object] = ()
 ) -> dict[Path, str | None]:
@@ -63,22 +90,26 @@ def splits_by_name(
     among those that the user has set `apart` as dev or test data.
     """
     place, wanted = without_split(path)
-    names = {file: () if wanted == ALL else name_below(place, file).parts for file in files}
-    parts = {part: _parse(part) for part in set(itertools.chain(*names.values()))}
-    kin: dict[tuple[str, ...], set[frozenset[str]]] = {}
-    for said, rest in parts.values():
-        kin.setdefault(rest, set()).add(said)
-    hits = {part for part, (said, _) in parts.items() if said}
-    single = {part for part in hits if len(parts[part][0]) == 1}
-    plain = {part for part in single if not (rest := parts[part][1]) or len(kin[rest]) > 1}
-    trusted = any("train" in parts[part][0] for part in plain) or all(
-        hits.intersection(name) for name in names.values()
+    names = {
+        file: () if wanted == ALL else tuple(map(_parse, name_below(place, file).parts))
+        for file in files
+    }
+    kin = collections.defaultdict(set)  # Names that differ only in their splits.
+    for name in itertools.chain(*names.values()):
+        kin[name.rest].add(name.splits)
+    single = {name for name in itertools.chain(*names.values()) if len(name.splits) == 1}
+    plain = {name for name in single if not name.rest or len(kin[name.rest]) > 1}
+    likely = {name for name in single if not name.is_title}
+    trusted = (
+        wanted in ("dev", "test")
+        or any("train" in name.splits for name in plain)
+        or all(likely.intersection(own) or identity(file) in apart for file, own in names.items())
     )
     splits = {}
-    for file, name in names.items():
-        telling = plain.intersection(name) or (single.intersection(name) if trusted else ())
-        splits[file] = strictest(*(split for part in telling for split in parts[part][0]))
-        doubt = strictest(*(split for part in name for split in parts[part][0]))
+    for file, own in names.items():
+        telling = plain.intersection(own) or (likely.intersection(own) if trusted else ())
+        splits[file] = strictest(*(split for name in telling for split in name.splits))
+        doubt = strictest(*(split for name in own if not name.is_title for split in name.splits))
         if not telling and doubt in ("dev", "test") and identity(file) not in apart:
             raise DataError(
                 f"{file}: its name leaves open whether it holds {doubt} rows. If so, name it as "
@@ -87,9 +118,21 @@ def splits_by_name(
     return splits
 
 
-def _parse(name: str) -> tuple[frozenset[str], tuple[str, ...]]:
-    """The splits among the words of a file's or folder's name, and its other words."""
+class _Name(NamedTuple):
+    """The words of a file's or folder's name."""
+
+    splits: frozenset[str]
+    rest: tuple[str, ...]
+
+    @property
+    def is_title(self) -> bool:
+        """Such as `A_promising_test_for_pancreatic_cancer.md`, where "test" is only a word."""
+        return len(self.rest) > 4
+
+
+@functools.lru_cache(maxsize=256)
+def _parse(name: str) -> _Name:
     stem = name if split_named(Path(name).suffix[1:]) else Path(name).stem  # As in `eng.testa`.
-    words = [(word[0].lower(), split_named(word[0])) for word in _WORD.finditer(stem)]
+    words = [(word.lower(), split_named(word)) for word in _WORD.findall(stem)]
     rest = tuple(word for word, split in words if not split and word not in _FILLERS)
-    return frozenset(split for _, split in words if split), rest
+    return _Name(frozenset(split for _, split in words if split), rest)

@@ -7,17 +7,19 @@ from typing import Any, NamedTuple
 import numpy as np
 from tqdm import tqdm
 
-from jaxslu.data import Example, read_examples
-from jaxslu.data.documents import Document, read_documents, spoken
+from jaxslu.data import Example
+from jaxslu.data.documents import Document, spoken
 from jaxslu.errors import UserError
 from jaxslu.experiments import study_findings as findings
 from jaxslu.experiments.study_findings import ALL, AUTO, PERIOD, PERIOD_COMMA, Draws, Grid
 from jaxslu.experiments.study_recognisers import gather
+from jaxslu.extraction.rows import scored_rows as scored_documents
 from jaxslu.extraction.scores import tally
 from jaxslu.extraction.value_mentions import MIN_TEXT_MATCH
 from jaxslu.report.bootstrap import resampled_sums
 from jaxslu.slu.evaluation import evaluate_model
 from jaxslu.slu.references import References
+from jaxslu.slu.rows import scored_rows
 from jaxslu.slu.scores import Counts, count_table, score
 from jaxslu.text import CONDITIONS, read_marked, transfer
 
@@ -44,7 +46,7 @@ class Plan(NamedTuple):
 def conduct(plan: Plan) -> dict[str, Any]:
     """The results, as `study.json` holds them."""
     is_extraction, normaliser = plan.task == "extraction", plan.models[0].spec.normaliser
-    read: list[Any] = read_documents(plan.data) if is_extraction else read_examples(plan.data)
+    read: list[Any] = scored_documents(plan.data) if is_extraction else scored_rows(plan.data)
     kept, recognisers = gather(read, plan.asr, plan.wers, normaliser, plan.seed)
     rows = [read[at] for at in kept]
     heard = [[each.heard[at] for at in kept] for each in recognisers]

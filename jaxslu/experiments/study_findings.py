@@ -58,7 +58,8 @@ def estimates(tree: Any) -> Any:
         return {key: estimates(branch) for key, branch in tree.items()}
     if tree.ndim > 1:
         return list(map(estimates, tree))
-    return {key: None if math.isnan(x) else x for key, x in estimate(tree)._asdict().items()}
+    found = estimate(tree)._asdict()
+    return {key: None if x is None or math.isnan(x) else x for key, x in found.items()}
 
 
 def _costs(curves: dict[str, Curve]) -> dict[str, Draws]:

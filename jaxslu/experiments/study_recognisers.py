@@ -12,7 +12,8 @@ from jaxslu.data.attach import refuse_misaligned
 from jaxslu.data.corpus import some
 from jaxslu.data.documents import Document
 from jaxslu.data.documents.document import check_length
-from jaxslu.data.recognisers import Recording, read_recordings, recording_key
+from jaxslu.data.notes import Logged
+from jaxslu.data.recognisers import Recording, name_parts, read_recordings
 from jaxslu.errors import DataError
 from jaxslu.text import Normaliser
 
@@ -69,8 +70,8 @@ def _read[Row: (Example, Document)](
     path: str, name: str, rows: Sequence[Row], normaliser: Normaliser
 ) -> Iterator[Recogniser]:
     plain = [Example(row.text, source=row.source) for row in rows]
-    ids = {recording_key(row.id) for row in rows if row.id}
-    recordings = read_recordings(path, ids, check_length)
+    ids = {name for row in rows if row.id for name in (row.id, name_parts(row.id)[-1])}
+    recordings = read_recordings(path, ids, check_length, Logged())
     by_id = bool(ids) and all(recording.id for recording in recordings)
     voices = _by_suffix(recordings, ids) if by_id else _by_turn(recordings, len(rows))
     if not voices:
@@ -92,10 +93,10 @@ def _by_suffix(recordings: list[Recording], ids: set[str]) -> dict[str, list[Rec
     voices: dict[str, list[Recording]] = {}
     spare = []
     for recording in recordings:
-        key = recording_key(recording.id or "")
-        stem, voice = (key, "") if key in ids else key.rpartition("-")[::2]
-        if stem in ids:
-            voices.setdefault(voice, []).append(recording._replace(id=stem))
+        name = recording.id or ""
+        name, voice = (name, "") if name_parts(name)[-1] in ids else name.rpartition("-")[::2]
+        if name_parts(name)[-1] in ids:
+            voices.setdefault(voice, []).append(recording._replace(id=name))
         else:
             spare.append(recording.source)
     if voices and spare:

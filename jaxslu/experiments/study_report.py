@@ -130,6 +130,9 @@ def _notes(results: Results) -> list[str]:
     notes = [f"{results['rows']:,} {'documents' if is_extraction else 'utterances'}."]
     if results["rows_left_out"]:
         notes[0] += f" {results['rows_left_out']:,} more were not heard by every recogniser."
+    curve, *_ = next(iter(results["scores"].values())).values()
+    if curve[0]["low"] is None:
+        notes.append("No intervals: one text, or one group, leaves nothing to resample.")
     if any(each["simulated"] for each in results["recognisers"]):
         notes.append("Simulated errors cannot show that a model withstands a real recogniser.")
     for name, flag in {AUTO: "auto_period", NEURAL: "punctuation"}.items():
@@ -158,12 +161,12 @@ def _plot(results: Results, metric: str) -> Plot:
     series = []
     for name, (scores, line) in curves.items():
         values = [100 * score["value"] for score in scores]
-        intervals = [(100 * score["low"], 100 * score["high"]) for score in scores]
+        intervals = [(100 * s["low"], 100 * s["high"]) for s in scores if s["low"] is not None]
         series.append(Series(name, wers, values, intervals, line=False))
         if line:
             fitted = [line[0] * (100 - line[1] * wer) for wer in wers]
             series.append(Series(name, wers, fitted, points=False))
-    note = "Points are measured, with 95% intervals; lines are the fits."
+    note = f"Points are measured{', with 95% intervals' if intervals else ''}; lines are the fits."
     return Plot(f"{NAMES[metric]} against WER", "WER, %", f"{NAMES[metric]}, %", series, [note])
 
 

@@ -10,7 +10,7 @@ import filelock
 from etils import epath
 from ml_collections import ConfigDict
 
-from jaxslu import data
+from jaxslu import registry
 from jaxslu.batches.cache import digest
 from jaxslu.config import is_pretrained
 from jaxslu.data import files
@@ -32,7 +32,7 @@ def identity(config: ConfigDict) -> dict[str, Any]:
         for key, value in flatten(config)
         if key not in INCIDENTAL and not key.startswith(("data.", "sweep."))
     }
-    keys["data"] = data.fingerprint(config.data, config.task)
+    keys["data"] = registry.rows(config.task).fingerprint(config.data)
     if is_pretrained(config) and (folder := Path(config.model.encoder).expanduser()).is_dir():
         keys["model.encoder"] = [files.digest(file) for file in find_files(str(folder)).values()]
     if config.model.vectors:

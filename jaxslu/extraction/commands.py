@@ -9,8 +9,7 @@ import orjson
 from jaxslu.data.documents import Document, to_record
 from jaxslu.data.documents.document import MAX_TEXT
 from jaxslu.data.passages import Part, stream_parts
-from jaxslu.data.requests import with_error_lines
-from jaxslu.errors import DataError
+from jaxslu.data.requests import Failure, with_error_lines
 from jaxslu.extraction.evaluation import claims, evaluate
 from jaxslu.report import printable
 
@@ -26,10 +25,11 @@ def predict(
     write = _listed if terminal else _json_line
 
     def answer(batches: Iterator[list[Part]]) -> Iterator[bytes]:
-        for documents in _documents(model, batches, path, punctuation):
-            yield b"".join(map(write, documents))
+        for parts in batches:
+            found = model.predict([part.text for part in parts], punctuation)
+            yield b"".join(write(d._replace(id=p.id)) for d, p in zip(found, parts, strict=True))
 
-    return with_error_lines(stream_parts(path), answer, terminal)
+    return with_error_lines(_whole_texts(path), answer, terminal)
 
 
 def _json_line(document: Document) -> bytes:
@@ -48,22 +48,24 @@ def _listed(document: Document) -> bytes:
     return "".join(f"{printable(line)}\n" for line in [*(lines or ["(nothing)"]), ""]).encode()
 
 
-def _documents(
-    model: "Model", batches: Iterator[list[Part]], path: str | None, punctuation: Any
-) -> Iterator[list[Document]]:
+def _whole_texts(path: str | None) -> Iterator[list[Part] | Failure]:
+    """A document is read in one piece, so one over the limit fails, and is not kept."""
     text, number = io.StringIO(), 1
-    for parts in batches:
-        texts, names = [], []
+    for parts in stream_parts(path):
+        if isinstance(parts, Failure):
+            text, number = io.StringIO(), number + 1
+            yield parts
+            continue
+        whole: list[Part] = []
         for part in parts:
-            text.write(part.text)
-            if text.tell() > MAX_TEXT:
-                raise DataError(
-                    f"{path or 'standard input'}: text {number} is over the limit of "
-                    f"{MAX_TEXT:,} characters; split it into parts"
-                )
-            if part.is_end:
-                texts.append(text.getvalue())
-                names.append(part.id)
-                text, number = io.StringIO(), number + 1
-        found = model.predict(texts, punctuation)
-        yield [document._replace(id=name) for document, name in zip(found, names, strict=True)]
+            text.write(part.text if text.tell() <= MAX_TEXT else "")
+            if not part.is_end:
+                continue
+            if text.tell() <= MAX_TEXT:
+                whole.append(part._replace(text=text.getvalue()))
+            else:
+                fault = f"text {number} is over the limit of {MAX_TEXT:,} characters; split it"
+                yield from (whole, Failure(f"{path or 'standard input'}: {fault}", part.id))
+                whole = []
+            text, number = io.StringIO(), number + 1
+        yield whole

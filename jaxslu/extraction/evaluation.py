@@ -5,9 +5,10 @@ import functools
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Self
 
-from jaxslu.data.documents import Document, holds_documents, read_documents
+from jaxslu.data.documents import Document, holds_documents
 from jaxslu.data.matching import match_rows
 from jaxslu.extraction import evaluation_tables
+from jaxslu.extraction.rows import scored_rows
 from jaxslu.extraction.scores import Tally, tally
 from jaxslu.extraction.value_mentions import MIN_TEXT_MATCH
 from jaxslu.report import Block, Table
@@ -112,10 +113,11 @@ def evaluate(
     """What `jaxslu evaluate` does with documents."""
     from jaxslu.config import defaults
 
-    references = read_documents(data)
+    references = scored_rows(data)
     if predictions:
-        outputs = match_rows(read_documents(predictions), references)
-        return evaluate_documents(references, outputs, data, min_text_match, Normaliser(language))
+        normaliser = Normaliser(language)
+        outputs = match_rows(scored_rows(predictions), references, normaliser)
+        return evaluate_documents(references, outputs, data, min_text_match, normaliser)
     result, *rival = (evaluate_model(model, references, data, min_text_match) for model in models)
     margin = defaults().verdict_margin if margin is None else margin
     return result.against(rival[0], margin) if rival else result

@@ -7,13 +7,10 @@ from typing import NamedTuple
 from ml_collections import ConfigDict
 
 from jaxslu.config import loss_weights
-from jaxslu.data.documents import Document, read_documents, spoken
-from jaxslu.data.documents.joining import as_corpus
-from jaxslu.data.holdout import hold_out
+from jaxslu.data.documents import Document, spoken
 from jaxslu.data.reading import paused_gc
-from jaxslu.data.split_names import SPLITS
-from jaxslu.errors import DataError, UserError
 from jaxslu.extraction.hearing import Hearing
+from jaxslu.extraction.rows import load_splits
 from jaxslu.extraction.spec import Label
 from jaxslu.extraction.tokens import spoken_tokens, written_tokens
 from jaxslu.extraction.views import View, annotated, labels_of
@@ -34,9 +31,9 @@ class Prepared(NamedTuple):
 def prepare(config: ConfigDict, known: list[Label]) -> Prepared:
     """`known` are a saved model's labels, which keep their numbers. The seed plays no part."""
     normaliser, is_spoken = Normaliser(config.data.language), config.extraction.form == "spoken"
-    train, dev, test = _splits(config.data, normaliser)
-    if is_spoken:
-        train, dev, test = ([spoken(d, normaliser) for d in own] for own in (train, dev, test))
+    train, dev, test = load_splits(config.data)
+    if is_spoken:  # Dev and test documents stay as they are, which is how `evaluate` gets them.
+        train = [spoken(document, normaliser) for document in train]
     if config.asr.source == "simulated":
         train, dev = ([d._replace(asr=()) for d in own] for own in (train, dev))
     found = sorted({label for document in train for label in labels_of(document)})
@@ -55,25 +52,6 @@ def prepare(config: ConfigDict, known: list[Label]) -> Prepared:
     prepared = Prepared(list(labels), transcripts, hypotheses, dev, test)
     _describe(train, prepared)
     return prepared
-
-
-def _splits(data: ConfigDict, normaliser: Normaliser) -> list[list[Document]]:
-    if data.name or not data.train:
-        raise UserError("extraction reads files of documents: pass --config.data.train=PATH")
-    train, dev, test = (read_documents(data[split]) if data[split] else [] for split in SPLITS)
-    if not dev:
-        if len({d.group or d.text for d in train}) < 2:
-            raise UserError("no dev documents can be held out of one; add some, or set data.dev")
-        by_source = {document.source: document for document in train}
-        parts = hold_out(as_corpus(train).examples, data.dev_share, normaliser)
-        train, dev = ([by_source[row.source] for row in part] for part in parts)
-        log.info("No data.dev: held out %d of %d training documents.", len(dev), len(by_source))
-    for name, documents in ("training", train), ("dev", dev):
-        if not any(document.entities for document in documents):
-            raise DataError(
-                f'{documents[0].source}: no {name} document has "entities"; see docs/extraction.md'
-            )
-    return [train, dev, test]
 
 
 def _describe(train: list[Document], prepared: Prepared) -> None:

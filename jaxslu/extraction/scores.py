@@ -9,6 +9,7 @@ import numpy as np
 from jaxtyping import Float
 
 from jaxslu.data.documents import Document
+from jaxslu.data.holdout import group_of
 from jaxslu.extraction.value import values
 from jaxslu.extraction.value_mentions import Comparison, Placed, Range, compare
 from jaxslu.report.bootstrap import resampled_sums
@@ -65,7 +66,7 @@ def tally(
                 for (label, *_), count in items.items():
                     by_label[name][label][column] += count
         counts.append([*values(comparison), *f1s, (comparison.errors, comparison.words)])
-    groups = [reference.group or reference.text for reference in references]
+    groups = [group_of(reference, normaliser) for reference in references]
     return Tally(np.array(counts, float).reshape(-1, len(RATIOS), 2), by_label, groups)
 
 

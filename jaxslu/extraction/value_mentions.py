@@ -10,6 +10,8 @@ from jaxslu.text import Normaliser, OffsetMap, word_errors, word_range
 
 MIN_OVERLAP = 0.3  # Shared characters, over those of the longer mention.
 MIN_TEXT_MATCH = 0.5
+# Nobody says these, so a model that reads speech cannot tell whether a mention includes them.
+_OPENING, _CLOSING = " ([{\"'`‘“«¿¡", " .,;:!?…)]}\"'’”»。，"
 
 Range = tuple[int, int]
 
@@ -42,8 +44,10 @@ def compare(
     def placed(document: Document, move: Callable[[int, int], Range] | None) -> Iterator[Placed]:
         for number, entity in enumerate(document.entities):
             for mention in entity.mentions:
-                text = document.text[mention.start : mention.end]
-                extent = span = move(*mention[:2]) if move else mention[:2]
+                text, span = document.text[mention.start : mention.end], mention[:2]
+                if core := text.lstrip(_OPENING).rstrip(_CLOSING):
+                    span = (start := mention.end - len(text.lstrip(_OPENING))), start + len(core)
+                extent = span = move(*span) if move else span
                 if differs:
                     extent, text = word_range(said, *span), "".join(normaliser.forms(text))
                 yield Placed(*span, extent, letters_of(text), number, mention)

@@ -85,7 +85,7 @@ def _near_mentions(
     before = np.maximum.accumulate(survivors)
     after = np.minimum.accumulate(np.where(survivors < 0, len(tags), survivors)[::-1])[::-1]
     tagged = np.concatenate([[0], np.cumsum(tags > 0)])
-    return (tagged[after] > tagged[before + 1]) | continues(np.append(tags, 0)[after])
+    return (tagged[after] > tagged[before + 1]) | continues(np.pad(tags, (0, 1))[after])
 
 
 def punctuated(view: View, marks: Sequence[str]) -> View:
@@ -94,7 +94,7 @@ def punctuated(view: View, marks: Sequence[str]) -> View:
     has_mark = np.fromiter(map(bool, marks), bool)
     places = np.arange(len(marks)) + np.cumsum(has_mark) - has_mark
     # A mark is in a mention only if the word after it continues that mention.
-    following = np.append(view.tags, 0)[1:]
+    following = np.pad(view.tags, (0, 1))[1:]
     is_open = (following == UNKNOWN_TAG) & (view.tags != 0)
     own = np.where(continues(following) | is_open, following, 0)
     tags = np.zeros(len(forms), np.int32)

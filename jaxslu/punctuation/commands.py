@@ -6,13 +6,14 @@ from typing import IO, TYPE_CHECKING
 
 import orjson
 
-from jaxslu.data.passages import Part, holds_punctuation, read_passages, stream_parts
+from jaxslu.data.passages import Part, holds_punctuation, stream_parts
 from jaxslu.data.requests import with_error_lines
 from jaxslu.punctuation.evaluation import (
     PunctuationEvaluation,
     evaluate_model,
     evaluate_predictions,
 )
+from jaxslu.punctuation.rows import scored_rows
 from jaxslu.report import printable
 from jaxslu.text import Normaliser, rewrite
 
@@ -56,9 +57,9 @@ def _plain_lines(model: "Model", batches: Iterator[list[Part]]) -> Iterator[byte
 def evaluate(
     data: str, models: list["Model"], predictions: str | None, language: str = "en"
 ) -> PunctuationEvaluation:
-    rows = read_passages(data)
+    rows = scored_rows(data)
     if predictions:
-        return evaluate_predictions(read_passages(predictions), rows, Normaliser(language), data)
+        return evaluate_predictions(scored_rows(predictions), rows, Normaliser(language), data)
     result, *baseline = (evaluate_model(model, rows, data) for model in models)
     return result.against(baseline[0]) if baseline else result
 

@@ -3,7 +3,6 @@
 import functools
 import json
 import logging
-import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -12,15 +11,14 @@ import numpy as np
 from jaxtyping import Int
 from ml_collections import ConfigDict
 
-from jaxslu import data
 from jaxslu.batches.cache import cached
 from jaxslu.data import Example
-from jaxslu.data.passages import read_passages
 from jaxslu.data.reading import paused_gc
 from jaxslu.data.vocabulary import Numbering
 from jaxslu.errors import DataError, UserError
 from jaxslu.punctuation.labels import MARKS, Labels, labels_of
 from jaxslu.punctuation.mishearing import Mishearing
+from jaxslu.punctuation.rows import fingerprint, load_splits
 from jaxslu.text import Normaliser, keep, read_marked, transfer_marks
 
 log = logging.getLogger(__name__)
@@ -40,15 +38,9 @@ class Corpus(NamedTuple):
 
 
 def prepare(config: ConfigDict, with_errors: bool) -> Corpus:
-    if not config.data.train:
-        raise UserError("no training data: pass --config.data.train=PATH, a folder of texts")
     wer = config.asr.wer if with_errors else None
-    key = [
-        config.task,
-        data.fingerprint(config.data, config.task),
-        config.punctuation.dev_words,
-        wer,
-    ]
+    key = [config.task, fingerprint(config.data), config.data.to_dict()]
+    key += [config.punctuation.dev_words, wer]
     folder = cached(key, functools.partial(_write, config, wer))
     held = json.loads((folder / "held.json").read_text())
     dev, test = ([Example(*row) for row in held[name]] for name in ("dev", "test"))
@@ -64,13 +56,7 @@ def prepare(config: ConfigDict, with_errors: bool) -> Corpus:
 @paused_gc()
 def _write(config: ConfigDict, wer: float | None, folder: Path) -> None:
     paths, normaliser = config.data, Normaliser(config.data.language)
-    train, dev, test = (read_passages(p) if p else [] for p in (paths.train, paths.dev, paths.test))
-    most = config.punctuation.dev_words
-    if not dev:
-        share = int(paths.dev_share * sum(len(row.text.split()) for row in train))
-        dev, train = _take(train, min(share, most))
-    dev, _ = _take(dev, most)
-
+    train, dev, test = load_splits(paths, config.punctuation.dev_words)
     said = [_read(row.text, normaliser) for row in train]
     if not any(any(marks) for _, marks in said):
         raise DataError(f"{paths.train}: found no commas, periods or question marks to learn from")
@@ -85,22 +71,6 @@ def _write(config: ConfigDict, wer: float | None, folder: Path) -> None:
     np.save(folder / "labels.npy", np.concatenate(labels))
     held = {"words": list(numbering), "said": len(numbers[0]), "dev": dev, "test": test}
     (folder / "held.json").write_text(json.dumps(held))
-
-
-def _take(rows: list[Example], words: int) -> tuple[list[Example], list[Example]]:
-    """The first so many words, and the others. A text with a hypothesis cannot be cut."""
-    for at, row in enumerate(rows):
-        chunks = row.text.split(maxsplit=words)
-        if len(chunks) > words:
-            if row.asr:
-                return rows[: max(at, 1)], rows[max(at, 1) :]
-            cut = len(row.text) - len(chunks[-1])
-            # At the end of a sentence, if one is near.
-            cut += end.end() if (end := re.match(r".{0,300}?[.?!]\s", chunks[-1])) else 0
-            head, tail = row._replace(text=row.text[:cut]), row._replace(text=row.text[cut:])
-            return [*rows[:at], head], [tail, *rows[at + 1 :]]
-        words -= len(chunks)
-    return rows, []
 
 
 def _read(text: str, normaliser: Normaliser) -> Text:

@@ -35,7 +35,7 @@ class PunctuationEvaluation:
         return {view: _scores(texts, view == "asr") for view, texts in self.views.items()}
 
     @functools.cached_property
-    def intervals(self) -> dict[str, dict[str, dict[str, float]]]:
+    def intervals(self) -> dict[str, dict[str, dict[str, Any]]]:
         """Of the headline scores or, with a baseline, of their change from it."""
         found = {}
         for view, texts in self.views.items():
@@ -78,9 +78,9 @@ def evaluate_predictions(
 ) -> PunctuationEvaluation:
     """One reference text may be answered line by line, or by a file of another name."""
     if len(rows) == 1 and (len(predictions) == 1 or not any(row.id for row in predictions)):
-        texts = [" ".join(row.text for row in predictions)]
-    else:
-        texts = [row.text for row in match_rows(predictions, rows)]
+        whole = " ".join(row.text for row in predictions)
+        predictions = [predictions[0]._replace(text=whole, id=None)]
+    texts = [row.text for row in match_rows(predictions, rows, normaliser)]
     marked = (read_marked(text, normaliser) for text in texts)
     outputs = (Output(own.forms, own.breaks, own.marks) for own in marked)
     compared = list(map(compare, _references(rows, normaliser, name), outputs))

@@ -25,13 +25,7 @@ def summary(result: "PunctuationEvaluation") -> Table:
         if result.baseline:
             rows.append(["  baseline", *_cells(result.baseline.scores[view])])
         wer = f" at {100 * scores['wer']:.1f}% WER" if "wer" in scores else ""
-        f1, error = (
-            f"{100 * own['low']:.1f} to {100 * own['high']:.1f}"
-            for own in result.intervals[view].values()
-        )
-        spread = f"F1 {f1}, boundary error {error}"
-        of = " of the change from the baseline" if result.baseline else ""
-        notes.append(f"{VIEWS[view]}: {scores['words']:,} words{wer}. 95% intervals{of}: {spread}.")
+        notes.append(f"{VIEWS[view]}: {scores['words']:,} words{wer}.{_intervals(result, view)}")
     return Table(f"Punctuation of {result.name}, %", ["", *COLUMNS.values()], rows, notes)
 
 
@@ -47,6 +41,15 @@ def details(result: "PunctuationEvaluation") -> list[Block]:
         chosen = starts[:: max(len(starts) // EXCERPTS, 1)][:EXCERPTS]
         blocks.append(Cases(f"{VIEWS[view]}: excerpts", [_excerpt(longest, at) for at in chosen]))
     return blocks
+
+
+def _intervals(result: "PunctuationEvaluation", view: str) -> str:
+    found = result.intervals[view].values()
+    if any(own["low"] is None for own in found):
+        return " Too few for intervals."
+    f1, error = (f"{100 * own['low']:.1f} to {100 * own['high']:.1f}" for own in found)
+    of = " of the change from the baseline" if result.baseline else ""
+    return f" 95% intervals{of}: F1 {f1}, boundary error {error}."
 
 
 def _cells(scores: dict[str, Any]) -> list[str]:

@@ -9,5 +9,5 @@ def percent(value: float | None, places: int = 2) -> str:
 
 def gain_cells(found: Gain) -> list[str]:
     """A gain in points, and its interval."""
-    gain, low, high = (f"{100 * value:+.2f}" for value in found.values())
-    return [gain, f"[{low}, {high}]"]
+    gain, low, high = (x if x is None else f"{100 * x:+.2f}" for x in found.values())
+    return [str(gain), f"[{low}, {high}]" if low else "-"]

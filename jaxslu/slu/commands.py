@@ -3,22 +3,20 @@
 import itertools
 import os
 from collections.abc import Iterator
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import orjson
 
-from jaxslu.data import Example, read_examples, to_record
+from jaxslu.data import Example, to_record
 from jaxslu.data.files import replacing
-from jaxslu.data.public import Library
-from jaxslu.data.reading import files_of
 from jaxslu.data.requests import Failure, request_batches, with_error_lines
-from jaxslu.errors import DataError, UserError
+from jaxslu.errors import DataError
 from jaxslu.slu import tables, verdict
 from jaxslu.slu.evaluation import SluEvaluation, evaluate_model, evaluate_predictions
 from jaxslu.slu.highlight import highlight
 from jaxslu.slu.predictions import Prediction
 from jaxslu.slu.references import References
+from jaxslu.slu.rows import scored_rows
 from jaxslu.text import Normaliser
 
 if TYPE_CHECKING:
@@ -75,13 +73,11 @@ def evaluate(
 ) -> SluEvaluation:
     from jaxslu.config import defaults
 
-    if errors:
-        _refuse_overwriting(errors, [data, predictions] if predictions else [data])
     normaliser = models[0].spec.normaliser if models else Normaliser(language)
-    references = References(read_examples(data), normaliser, data)
+    references = References(scored_rows(data), normaliser, data)
     results = [evaluate_model(model, references) for model in models]
     if predictions:
-        results = [evaluate_predictions(read_examples(predictions), references)]
+        results = [evaluate_predictions(scored_rows(predictions), references)]
     result, *baseline = results
     if errors:
         with replacing(errors) as file:
@@ -117,12 +113,6 @@ def _wrong_rows(result: SluEvaluation) -> Iterator[dict[str, Any]]:
                 fresh = to_record(row) | {"source": row.source, "wrong": {}}
                 wrong.setdefault(mark.reference.row, fresh)["wrong"][view] = mark.answer.to_json()
     return (wrong[row] for row in sorted(wrong))
-
-
-def _refuse_overwriting(path: str, inputs: list[str]) -> None:
-    files = (file for name in inputs for _, file in files_of(name, Library()))
-    if Path(path).exists() and any(file.exists() and file.samefile(path) for file in files):
-        raise UserError(f"--errors={path} is one of the files being scored; name another")
 
 
 def _line(record: dict[str, Any]) -> bytes:

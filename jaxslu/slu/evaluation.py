@@ -112,7 +112,8 @@ def _mark_lists(model: "Model", references: References, heads: Heads) -> list[Ma
 
 def evaluate_predictions(predictions: list[Example], references: References) -> SluEvaluation:
     """A prediction whose text is not its reference's was made on a hypothesis."""
-    matched = match_rows(predictions, [reference.example for reference in references.transcript])
+    rows = [reference.example for reference in references.transcript]
+    matched = match_rows(predictions, rows, references.normaliser)
     pairs = list(zip(references.transcript, matched, strict=True))
     heads = Heads(
         any(answer.intent is not None for answer in predictions),

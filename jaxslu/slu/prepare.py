@@ -10,14 +10,14 @@ from typing import NamedTuple
 
 from ml_collections import ConfigDict
 
-from jaxslu import data
 from jaxslu.asr import nbest
 from jaxslu.batches.cache import cached
 from jaxslu.batches.words import require_short
 from jaxslu.config import uses_hypotheses
-from jaxslu.data import Example
+from jaxslu.data import Example, Slot
 from jaxslu.data.reading import paused_gc
 from jaxslu.slu.encoding import Encoded, encode
+from jaxslu.slu.rows import fingerprint, load_splits
 from jaxslu.text import Normaliser
 
 log = logging.getLogger(__name__)
@@ -36,7 +36,7 @@ class Prepared(NamedTuple):
 def prepare(config: ConfigDict) -> Prepared:
     """The seed plays no part, so that all the runs of a sweep share one preparation."""
     may_simulate = uses_hypotheses(config) or config.compare_baseline
-    key = [data.fingerprint(config.data), config.asr.to_dict(), _rule(config)]
+    key = [fingerprint(config.data), config.data.to_dict(), config.asr.to_dict(), _rule(config)]
     return _open(cached([*key, may_simulate], functools.partial(_write, config, may_simulate)))
 
 
@@ -47,16 +47,22 @@ def _rule(config: ConfigDict) -> str:
 @functools.lru_cache(maxsize=1)
 def _open(folder: Path) -> Prepared:
     held = json.loads((folder / "held.json").read_text())
-    dev, test = ([data.from_record(*row) for row in held.pop(name)] for name in ("dev", "test"))
+    dev, test = ([_revived(Example(*row)) for row in held.pop(name)] for name in ("dev", "test"))
     prepared = Prepared(Encoded.open(folder), dev, test, **held)
     _describe(prepared)
     return prepared
 
 
+def _revived(row: Example) -> Example:
+    """As it was before JSON made lists of its tuples. No reader sees it twice."""
+    slots = None if row.slots is None else tuple(Slot(*slot) for slot in row.slots)
+    return row._replace(slots=slots, asr=tuple(row.asr))
+
+
 @paused_gc()
 def _write(config: ConfigDict, may_simulate: bool, folder: Path) -> None:
     normaliser, asr = Normaliser(config.data.language), config.asr
-    train, dev, test, synonyms = data.load_splits(config.data)
+    train, dev, test, synonyms = load_splits(config.data)
     if asr.source == "simulated":
         train, dev = ([row._replace(asr=()) for row in rows] for rows in (train, dev))
     lacking = sum(not row.asr for row in train)
@@ -80,7 +86,7 @@ def _write(config: ConfigDict, may_simulate: bool, folder: Path) -> None:
                 require_short(normaliser.forms(text), row.source)
         if corrupt and not any(row.asr for row in rows):
             rows = [corrupt.example(row) for row in rows]
-        held[name] = [(data.to_record(row), row.source) for row in rows]
+        held[name] = rows
     (folder / "held.json").write_text(json.dumps(held))
 
 

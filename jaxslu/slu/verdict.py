@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from jaxslu.report.bootstrap import resampled_sums
-from jaxslu.report.verdict import Gain, gain, robustness
+from jaxslu.report.verdict import Gain, gain, is_below, robustness
 from jaxslu.slu.scores import Counts, Mark, count_table
 
 METRICS = ("intent_accuracy", "slot_f1", "slot_value_f1", "frame_accuracy")
@@ -23,7 +23,7 @@ def gains(system: Sequence[Mark], baseline: Sequence[Mark]) -> dict[str, Gain]:
 
 def is_loss(change: Gain, view: str, margin: float) -> bool:
     """A fall of more than the margin or, on hypotheses, any fall that is beyond doubt."""
-    return round(change["gain"], 9) < -margin or (view != "transcript" and change["high"] < 0)
+    return round(change["gain"], 9) < -margin or (view != "transcript" and is_below(change, 0))
 
 
 def judge(

@@ -1,4 +1,5 @@
 import json
+import random
 
 import pytest
 
@@ -14,6 +15,7 @@ from jaxslu.data.documents import (
     spoken,
     write_documents,
 )
+from jaxslu.data.documents.document import CLASSES, KINDS, entity_of
 from jaxslu.errors import DataError
 from jaxslu.text import Normaliser
 
@@ -75,6 +77,61 @@ def test_writing_loses_nothing(tmp_path):
     assert [d._replace(source="") for d in read_documents(tmp_path)] == [MARY, full]
 
 
+@pytest.mark.parametrize("seed", range(20))
+def test_any_documents_come_back_as_they_were_written(tmp_path, seed):
+    draw = random.Random(seed)
+    pieces = [
+        "Ann",
+        " ",
+        "\n",
+        "\r",
+        "\u2028",
+        "\ufeff",
+        "\0",
+        "🎵",
+        "e\u0301",
+        "[a : b]",
+        '"',
+        "東",
+    ]
+
+    def document(number):
+        text = "".join(draw.choices(pieces, k=12)) + "x"
+        edges = [at for at, character in enumerate(text) if not character.isspace()]
+
+        def entity():
+            spans = (sorted(draw.choices(edges, k=2)) for _ in range(draw.randint(1, 3)))
+            own = (Mention(a, b + 1, draw.choice(KINDS), draw.choice("AB")) for a, b in spans)
+            return entity_of(own, "A", draw.choice(CLASSES))
+
+        entities = tuple(entity() for _ in range(draw.randrange(4)))
+        relations = tuple(Relation("r", at, 0) for at in range(len(entities)))
+        asr = tuple(draw.sample(["", text, " a "], draw.randrange(3)))
+        split = draw.choice([None, "train", "dev", "test"])
+        return Document(text, entities, relations, asr, f"00{number}", "g", bool(asr), "", split)
+
+    documents = list(map(document, range(5)))
+    write_documents(tmp_path / "out.jsonl", documents)
+    assert [d._replace(source="") for d in read_documents(tmp_path)] == documents
+
+
+def test_no_key_is_ignored_without_a_word(read, monkeypatch):
+    said = []
+    monkeypatch.setattr("jaxslu.data.reading.logger.warning", lambda *parts: said.append(parts[1]))
+    entities = [{"type": "X", "wiki": 1, "mentions": [{"start": 0, "end": 4, "knid": "PRO"}]}]
+    foreign = {"tokens": ["a"], "entities": [], "relations": [], "asr": ["b"]}
+    read([{"text": "Mary", "entities": entities, "relation": []}, foreign])
+    assert [note.split("'")[1] for note in said] == ["relation", "wiki", "knid", "asr"]
+
+
+def test_convert_keeps_each_documents_split(tmp_path, jaxslu_command):
+    for name in ("train", "test_revised"):
+        write_documents(tmp_path / "in" / f"{name}.json", [MARY._replace(id=name)])
+    jaxslu_command("convert", f"--input={tmp_path}/in", f"--output={tmp_path}/all.jsonl")
+    jaxslu_command("convert", f"--input={tmp_path}/all.jsonl:test", f"--output={tmp_path}/t.jsonl")
+    assert [document.id for document in read_documents(tmp_path / "t.jsonl")] == ["test_revised"]
+
+
 @pytest.mark.parametrize(
     ("change", "message"),
     [
@@ -92,6 +149,8 @@ def test_writing_loses_nothing(tmp_path):
         ),
         ({"relations": [{"type": "X", "head": 0, "tail": 2}]}, "there are 2"),
         ({"relations": [{"type": "X", "head": -1, "tail": 0}]}, '"head" is -1'),
+        ({"Text": "Mary joined Bolt"}, "mean the same"),
+        ({"split": "tset"}, "write train, dev or test"),
         ({"asr": [1]}, "list of strings"),
     ],
 )

@@ -9,8 +9,9 @@ import zipfile
 
 import pytest
 
-from jaxslu.data import downloads, load_splits, public
+from jaxslu.data import downloads, public
 from jaxslu.errors import UserError
+from jaxslu.slu.rows import load_splits
 
 
 class Handler(http.server.SimpleHTTPRequestHandler):

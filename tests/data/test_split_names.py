@@ -21,7 +21,7 @@ def named(tmp_path):
     return splits
 
 
-@pytest.mark.parametrize("tail", ["", "/*", ":test"])
+@pytest.mark.parametrize("tail", ["", "/*", ":train"])
 @pytest.mark.parametrize(
     "splits",
     [
@@ -34,6 +34,7 @@ def named(tmp_path):
         {"train2012": "train", "dev2012": "dev", "test2011asr": "test"},
         {"nlu.yml": None, "nlu_test.yml": "test", "held-out.yml": "test", "devset.yml": "dev"},
         {"contest.csv": None, "Latest.csv": None, "devices.csv": None, "TESTAMENT.csv": None},
+        {"A_promising_test_for_pancreatic_cancer.md": None, "On_sleep.md": None},
         {"book_train.yml": None, "greet.yml": None, "évaluer.yml": None},
         {"train/blood_test.yml": "train", "test/train.yml": "test", "test/a/b.yml": "test"},
         {"train_test_split/training_data.yml": "train", "train_test_split/test_data.yml": "test"},

@@ -4,8 +4,9 @@ import shutil
 
 import pytest
 
-from jaxslu.data import Example, fingerprint, group_of, holdout, load_splits, read_examples
+from jaxslu.data import Example, group_of, holdout, read_examples
 from jaxslu.errors import UserError
+from jaxslu.slu.rows import fingerprint, load_splits
 from jaxslu.text import Normaliser
 
 ENGLISH = Normaliser(language="en")
@@ -82,7 +83,8 @@ def test_massive_has_a_test_row_for_each_recording(root, data):
 
 def test_another_locale_gets_no_english_hypotheses(root, data, write):
     mine = write("mine.jsonl", [{"text": "eins"}])
-    settings = data(name="massive", root=str(root), language="de", train=mine, dev=mine)
+    also = write("also.jsonl", [{"text": "zwei"}])
+    settings = data(name="massive", root=str(root), language="de", train=mine, dev=also)
     assert [(e.text, e.asr) for e in load_splits(settings).test] == [("meine liste", ())]
 
 
@@ -101,9 +103,9 @@ def test_built_in_names_read_the_environment(root, monkeypatch):
         ({}, "no training data"),
         ({"name": "atiss"}, "choose from music, atis"),
         ({"name": "atis", "domain": "cars"}, "choose all, music"),
-        ({"name": "atis", "domain": "music"}, "no train row has the domain"),
+        ({"name": "atis", "domain": "music"}, "no row of atis:dev has the domain"),
         ({"name": "slurp"}, "train.jsonl is missing.*download=true"),
-        ({"name": "massive", "language": "xx"}, "MASSIVE has no"),
+        ({"name": "massive", "language": "la"}, "MASSIVE has no"),
         ({"train": "atis:train", "dev_share": 1.0}, "between 0 and 1"),
     ],
 )

@@ -6,8 +6,9 @@ from pathlib import Path
 import pytest
 import tensorflow_datasets as tfds
 
-from jaxslu.data import fingerprint, load_splits, read_examples
+from jaxslu.data import read_examples
 from jaxslu.errors import UserError
+from jaxslu.slu.rows import fingerprint, load_splits
 
 array_record = pytest.importorskip("array_record.python.array_record_module")
 

@@ -10,6 +10,7 @@ from jaxslu import train
 from jaxslu.data.documents import SAMPLE, Document, Entity, Mention, read_documents, write_documents
 from jaxslu.experiments import study, study_report
 from jaxslu.experiments.study_findings import AUTO, NEURAL
+from jaxslu.report.page import render_page
 from jaxslu.text import Normaliser
 
 DATA = f"--data={SAMPLE / 'train.jsonl'}"
@@ -80,6 +81,10 @@ def test_each_condition_reaches_the_model(tmp_path):
     assert results["recognisers"][1]["wer"] == 1 / 7
     assert [gains[0]["value"] for gains in results["gains"]["evs"].values()] == [1, 0.5, 0, 0, 0.25]
     assert study_report.blocks(results)[1].series["Period,Comma"][0] == 75
+    # One document leaves nothing to resample.
+    assert not re.search(r'"(low|high)": [^n]', json.dumps(results))
+    shown = render_page("", study_report.blocks(results), {})
+    assert "No intervals" in shown and not re.search(r"\d \[", shown)
 
 
 def test_intents_and_slots_get_their_curve(toy, toy_run, tmp_path, jaxslu_command):

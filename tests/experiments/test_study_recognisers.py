@@ -48,3 +48,11 @@ def test_outputs_of_other_rows_are_refused(tmp_path, write_rows):
         recognisers(ROWS, path)
     with pytest.raises(DataError, match="ids agree"):
         recognisers(ROWS, write_rows(tmp_path / "other.jsonl", [{"id": "x", "text": "hello"}]))
+
+
+def test_recordings_of_one_name_are_told_apart_by_their_folders(tmp_path):
+    rows = [row._replace(id=f"{who}/1.wav") for row, who in zip(ROWS, "abc", strict=True)]
+    for row in rows:
+        (path := tmp_path / row.id.replace("wav", "txt")).parent.mkdir()
+        path.write_text(row.text)
+    assert list(recognisers(rows, tmp_path).values()) == [TEXTS, TEXTS]

@@ -45,6 +45,21 @@ def test_spoken_form_of_a_written_reference_is_flawless():
     assert set(scores(document(text, [*names, ("LOC", "oslo")])).values()) == {1}
 
 
+@pytest.mark.parametrize(
+    ("wanted", "given", "f1"),
+    [
+        ("Acme Corp.", "Acme Corp", 1),
+        ("C++ (CX)", "C++ (CX", 1),
+        ("C++", "C", 0),
+        (".NET", "NET", 0),
+    ],
+)
+def test_only_unsaid_marks_at_an_edge_do_not_count(wanted, given, f1):
+    text = f"use {wanted} now"
+    sides = ([document(text, [("X", name)], [])] for name in (wanted, given))
+    assert evaluate_documents(*sides, "test").scores["mention_f1"] == f1
+
+
 def test_misheard_and_inserted_names_are_false_alarms():
     text = "ida berg left fall in nineteen ninety berg lives in oslo norway"
     found = scores(document(text, [("ORG", "fall"), ("LOC", "oslo"), ("LOC", "norway")], []))

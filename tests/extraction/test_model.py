@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import jaxslu
-from jaxslu.data.documents import SAMPLE, read_documents, write_documents
+from jaxslu.data.documents import SAMPLE, Document, Entity, Mention, read_documents, write_documents
 from jaxslu.errors import DataError, UserError
 from jaxslu.experiments.config_file import load_config
 from jaxslu.extraction.commands import predict
@@ -51,7 +51,7 @@ def test_entities_and_relations_cross_sentences(model):
 def test_a_text_gives_the_same_in_any_company(model):
     texts = ["", TEXT, "?!", "seattle"]
     assert model.predict(texts) == [model.predict([text])[0] for text in texts]
-    assert model.predict(texts)[0] == ("", (), (), (), None, None, False, "")
+    assert model.predict(texts)[0] == ("", (), (), (), None, None, False, "", None)
 
 
 def test_a_long_text_is_read_to_its_end_and_its_names_stay_one_entity(model):
@@ -82,6 +82,37 @@ def test_predictions_can_be_scored_as_the_model_is(sample_run, tmp_path, jaxslu_
         for flag in (f"--predictions={output}", f"--model={sample_run}/model")
     ]
     assert scores[0] == scores[1]
+
+
+def test_train_ends_with_the_score_that_evaluate_gives(sample_run, tmp_path, jaxslu_command):
+    documents = read_documents(SAMPLE / "dev.jsonl")
+    text = "Peter Chen (CEO) joined Acme Corp. in 1990, for $1,600."
+    names = {"PER": "Peter Chen (CEO)", "ORG": "Acme Corp."}
+    spans = {kind: re.search(re.escape(name), text).span() for kind, name in names.items()}
+    documents.append(Document(text, tuple(Entity(k, (Mention(*v),)) for k, v in spans.items())))
+    write_documents(data := tmp_path / "data.jsonl", documents)
+    task = task_of(f"data.test={data}", f"train.init_from={sample_run}/model")
+    at_the_end = task.test(task.initial_params()).metrics()
+    del at_the_end["asr"]  # Training simulates hypotheses; `evaluate` takes those it is given.
+    flags = f"--data={data}", f"--model={sample_run}/model", "--json"
+    assert json.loads(jaxslu_command("evaluate", *flags)) == at_the_end
+
+
+def test_a_bad_row_costs_the_others_nothing(model, tmp_path):
+    texts = ["see [note : this] \t Seattle", "a " * 500_001, TEXT]
+    lines = [json.dumps({"id": f"d{n}", "text": text}) for n, text in enumerate(texts)]
+    (tmp_path / "in.jsonl").write_text("\n".join([*lines[:2], '{"text": ', lines[2]]))
+    output = bytearray()
+    with pytest.raises(DataError, match="error line"):
+        for part in predict(model, str(tmp_path / "in.jsonl")):
+            output += part
+    first, long, broken, last = map(json.loads, output.splitlines())
+    assert (first["text"], last["text"], last["id"]) == (texts[0], TEXT, "d2")
+    assert long["id"] == "d1" and "limit of 1,000,000" in long["error"]
+    assert "in.jsonl:3" in broken["error"]
+    for row in first, last:
+        for mention in (m for entity in row["entities"] for m in entity["mentions"]):
+            assert row["text"][mention["start"] : mention["end"]] == mention["value"]
 
 
 def test_a_terminal_gets_a_line_for_each_fact(model, tmp_path):

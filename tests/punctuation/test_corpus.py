@@ -36,9 +36,10 @@ def test_dev_text_is_held_out_and_errors_come_at_the_set_rate(texts):
 
 
 def test_a_real_hypothesis_takes_its_transcripts_marks(tmp_path):
-    path = tmp_path / "calls.jsonl"
-    path.write_text(json.dumps({"text": "Well, hi there. Okay?", "asr": ["well high okay"]}))
-    corpus = prepare(config_with(f"data.train={path}", f"data.dev={path}"), with_errors=True)
+    row = {"text": "Well, hi there. Okay?", "asr": ["well high okay"]}
+    for name in ("train.jsonl", "dev.jsonl"):
+        (tmp_path / name).write_text(json.dumps(row))
+    corpus = prepare(config_with(f"data.train={tmp_path}"), with_errors=True)
     assert written(corpus, slice(corpus.said)) == "well, hi there. okay?"
     assert written(corpus, slice(corpus.said, None)) == "well, high. okay?"
 

@@ -38,6 +38,7 @@ def test_scores_agree_with_seqeval_sklearn_and_jiwer():
         assert scores[f"intent_{name}"] == pytest.approx(f1_score(*intents, average=average))
 
     heard = [" ".join(["oh", *rng.choices(["la", "di"], k=rng.randint(0, 6))]) for _ in sizes]
+    gold = [example._replace(asr=(text,)) for example, text in zip(gold, heard, strict=True)]
     wer = evaluate(gold, [Example(text, "a") for text in heard]).scores["asr"]["wer"]
     assert wer == pytest.approx(jiwer.wer([example.text for example in gold], heard))
 

@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from jaxslu.data.documents.document import Document, Mention, Relation, entity_of
-from jaxslu.data.documents.records import checked_relation
+from jaxslu.data.documents.records import Note, checked_relation
 from jaxslu.data.documents.tokens import Tokens, checked_type
 from jaxslu.data.files import expecting
 from jaxslu.data.records import as_name
+from jaxslu.data.split_names import split_of_key
 from jaxslu.errors import DataError
 
 Row = dict[str, Any]
@@ -19,13 +20,16 @@ _PRONOUNS = frozenset(
 
 
 def is_foreign(keys: Iterable[str]) -> bool:
-    return any(needed.issubset(keys) for needed, _ in _READERS.values())
+    return any(needed.issubset(keys) for needed, *_ in _READERS.values())
 
 
-def read_foreign(row: Row, source: str) -> Document:
-    name, read = next((name, read) for name, (keys, read) in _READERS.items() if keys <= set(row))
+def read_foreign(row: Row, source: str, note: Note) -> Document:
+    name = next(name for name, (needed, *_) in _READERS.items() if needed.issubset(row))
+    needed, optional, read = _READERS[name]
+    for key in sorted(row.keys() - {*needed, *optional, "split"}):
+        note(source, f"the document key {key!r:.40}")
     with expecting(f"a {name} document", source):
-        return read(row, source)
+        return read(row, source)._replace(split=split_of_key(row.get("split"), source))
 
 
 def _docred(row: Row, source: str) -> Document:
@@ -110,8 +114,9 @@ def _document(
     )
 
 
-_READERS: dict[str, tuple[set[str], Callable[[Row, str], Document]]] = {
-    "DocRED": ({"vertexSet"}, _docred),
-    "SciERC": ({"sentences", "ner"}, _scierc),
-    "CoNLL04": ({"tokens", "entities", "relations"}, _conll04),
+# The keys that tell a form, and its other keys.
+_READERS: dict[str, tuple[set[str], set[str], Callable[[Row, str], Document]]] = {
+    "DocRED": ({"vertexSet"}, {"sents", "labels", "title"}, _docred),
+    "SciERC": ({"sentences", "ner"}, {"clusters", "relations", "doc_key"}, _scierc),
+    "CoNLL04": ({"tokens", "entities", "relations"}, {"orig_id"}, _conll04),
 }

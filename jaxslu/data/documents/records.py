@@ -15,15 +15,23 @@ from jaxslu.data.documents.document import (
 )
 from jaxslu.data.labels import label, plain_name
 from jaxslu.data.records import as_name, is_whole, n_best, present
+from jaxslu.data.split_names import split_of_key
 from jaxslu.errors import DataError
 
-KEYS = frozenset(Document._fields) - {"source"}
+_KEYS = {
+    "document": {*Document._fields} - {"source"},
+    "entity": {"type", "class", "mentions"},
+    "mention": {*Mention._fields, "value"},
+    "relation": {*Relation._fields},
+}
 _FORMS = {
     "document": '{"text": "Mary left", "entities": [...], "relations": [...]}',
     "entity": '{"type": "PER", "mentions": [{"start": 0, "end": 4}]}',
     "mention": '{"start": 0, "end": 4, "kind": "NAM"}',
     "relation": '{"type": "Employment", "head": 0, "tail": 1}',
 }
+
+Note = Callable[[str, str], None]  # Is told where a key was left out, and which.
 
 
 def to_record(document: Document, values: bool = False) -> dict[str, Any]:
@@ -46,16 +54,22 @@ def to_record(document: Document, values: bool = False) -> dict[str, Any]:
         "relations": [relation._asdict() for relation in document.relations],
         "asr": list(document.asr) or None,
         "simulated": document.simulated or None,
+        "split": document.split,
     }
     return present(record)
 
 
-def from_record(record: Any, source: str) -> Document:
+def from_record(record: Any, source: str, note: Note = lambda *_: None) -> Document:
     """Checks one JSON object. `source` is the "file:line" that messages start with."""
-    fields = _Fields(record, "document", source)
+    fields = _Fields(record, "document", source, note)
     text = check_length(fields.need("text", _exactly(str)), source)
-    entities = tuple(_entity(item, text, source) for item in fields.several("entities"))
-    relations = (_relation(item, len(entities), source) for item in fields.several("relations"))
+    entities = tuple(
+        _entity(fields.part(item, "entity"), text) for item in fields.several("entities")
+    )
+    relations = (
+        _relation(fields.part(item, "relation"), len(entities))
+        for item in fields.several("relations")
+    )
     return Document(
         text,
         entities,
@@ -65,6 +79,7 @@ def from_record(record: Any, source: str) -> Document:
         as_name(fields.get("group"), "group", source),
         fields.get("simulated") is True,
         source,
+        split_of_key(fields.get("split"), source),
     )
 
 
@@ -89,16 +104,15 @@ def checked_relation(relation: Relation, entities: int, source: str) -> Relation
     return relation
 
 
-def _entity(item: Any, text: str, source: str) -> Entity:
-    fields = _Fields(item, "entity", source)
-    mentions = [_mention(mention, text, source) for mention in fields.several("mentions")]
+def _entity(fields: "_Fields", text: str) -> Entity:
+    mentions = [_mention(fields.part(m, "mention"), text) for m in fields.several("mentions")]
     if not mentions:
         raise fields.fault("mentions")
     return entity_of(mentions, fields.need("type", _type), fields.choice("class", CLASSES))
 
 
-def _mention(item: Any, text: str, source: str) -> Mention:
-    fields = _Fields(item, "mention", source)
+def _mention(fields: "_Fields", text: str) -> Mention:
+    source = fields.source
     start, end = fields.need("start", _whole), fields.need("end", _whole)
     own = fields.need("type", _type) if fields.get("type") else None
     mention = checked_mention(text, Mention(start, end, fields.choice("kind", KINDS), own), source)
@@ -111,10 +125,11 @@ def _mention(item: Any, text: str, source: str) -> Mention:
     return mention
 
 
-def _relation(item: Any, entities: int, source: str) -> Relation:
-    fields = _Fields(item, "relation", source)
+def _relation(fields: "_Fields", entities: int) -> Relation:
     head, tail = fields.need("head", _whole), fields.need("tail", _whole)
-    return checked_relation(Relation(fields.need("type", _type), head, tail), entities, source)
+    return checked_relation(
+        Relation(fields.need("type", _type), head, tail), entities, fields.source
+    )
 
 
 def _exactly(kind: type) -> Callable[[Any], Any]:
@@ -132,11 +147,18 @@ def _type(value: Any) -> str | None:
 class _Fields(dict[str, Any]):
     """A JSON object's values, whatever the case and spacing of its keys."""
 
-    def __init__(self, item: Any, what: str, source: str) -> None:
-        self.remedy, self.source = f"write each {what} as {_FORMS[what]}", source
+    def __init__(self, item: Any, what: str, source: str, note: Note) -> None:
+        self.remedy, self.source, self.note = f"write each {what} as {_FORMS[what]}", source, note
         if type(item) is not dict:
             raise DataError(f"{source}: found {item!r:.40}; {self.remedy}")
         super().__init__((plain_name(key), value) for key, value in item.items())
+        if len(self) < len(item):
+            raise DataError(f"{source}: two of the keys {list(item)!r:.80} mean the same; keep one")
+        for key in sorted(self.keys() - _KEYS[what]):
+            note(source, f"the {what} key {key!r:.40}")
+
+    def part(self, item: Any, what: str) -> "_Fields":
+        return _Fields(item, what, self.source, self.note)
 
     def need(self, key: str, read: Callable[[Any], Any]) -> Any:
         """What `read` makes of the value; it gives None for a wrong one."""
