@@ -11,6 +11,7 @@ from torch.nn.utils import rnn
 from jaxslu import crf
 from jaxslu.data.vocabulary import bio_tags
 
+DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 FORBIDDEN = -1e4  # Neither peer takes -inf.
 
 
@@ -50,7 +51,9 @@ class Tagger(nn.Module):
         states = self.drop(states)
         logits = self.classify(states)
         errors = functional.cross_entropy(logits, batch["intents"], reduction="none")
-        slots = self._slots(self.emissions(states).float(), batch["tags"], mask)
+        emissions = self.emissions(states).float()
+        with torch.autocast(DEVICE, enabled=False):
+            slots = self._slots(emissions, batch["tags"], mask)
         return ((errors * batch["weights"]).sum() + slots) / batch["size"]
 
     def embed(self, ids, chars):
@@ -73,7 +76,7 @@ class Tagger(nn.Module):
         return (free - masked).sum()
 
 
-def to_torch(batch, size, device, trim):
+def to_torch(batch, size, trim):
     """Longest row first. With `trim`, without the padding that only fixed shapes need."""
     (index, lengths, distinct, _), targets = batch
     rows = np.argsort(-lengths, kind="stable")
@@ -92,10 +95,10 @@ def to_torch(batch, size, device, trim):
     arrays["mask"] = np.arange(width)[:, None] < np.maximum(lengths[rows], 1)
     weights = targets.intent_weights[rows] * np.float32(size / len(lengths))
     arrays |= {"weights": weights, "size": np.float32(size)}
-    return {name: torch.tensor(array, device=device).contiguous() for name, array in arrays.items()}
+    return {name: torch.tensor(array, device=DEVICE).contiguous() for name, array in arrays.items()}
 
 
-def eager_step(model):
+def eager_step(model, dtype):
     dense = [weight for weight in model.parameters() if weight is not model.words.weight]
     optimizers = [
         torch.optim.AdamW(dense, fused=True),
@@ -104,7 +107,9 @@ def eager_step(model):
 
     def step(batch):
         model.zero_grad()
-        model(batch).backward()
+        with torch.autocast(DEVICE, dtype, enabled=dtype != torch.float32):
+            loss = model(batch)
+        loss.backward()
         nn.utils.clip_grad_norm_(dense, 5.0)
         for optimizer in optimizers:
             optimizer.step()
