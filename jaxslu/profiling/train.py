@@ -69,7 +69,7 @@ def time_training(task: Task, config: ConfigDict, steps: int | None, models: int
         trainer = Trainer(runs)
         count = min(steps or trainer.feed.total, trainer.feed.scored[0])
         began = time.perf_counter()
-        trainer.program.lower(trainer.state, trainer.frozen, trainer.window(range(0))[0]).compile()
+        trainer.start()
         compile_seconds = time.perf_counter() - began
         # The last step is of another epoch, so the timed ones still have theirs to deal.
         next(trainer.take(range(trainer.feed.total)[-1:]))

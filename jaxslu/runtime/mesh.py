@@ -28,6 +28,12 @@ def replicate[Tree](tree: Tree, mesh: Mesh) -> Tree:
     return jax.tree.map(lambda leaf: _put(leaf, everywhere), tree)
 
 
+def local_copy[Tree](tree: Tree) -> Tree:
+    """Of replicated arrays, on this process's first device. It needs no compilation."""
+    own = jax.tree.map(lambda leaf: leaf.addressable_data(0), tree)
+    return jax.device_put(own, may_alias=False)
+
+
 def row_shardings(batch: Any, mesh: Mesh) -> Any:
     """Rows are split over the devices, and all get the distinct words."""
 

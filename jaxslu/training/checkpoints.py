@@ -11,44 +11,54 @@ from typing import Any
 import jax
 import numpy as np
 from etils import epath
-from jax.sharding import Mesh
 
 from jaxslu.errors import UserError
-from jaxslu.runtime.mesh import replicated
+from jaxslu.runtime.mesh import is_writer
 from jaxslu.training.step import State
 
 
 class Checkpoints:
-    """Saves in the background. All processes of a job must make the same calls."""
+    """Every process has the whole state, so one writes alone and each reads for itself."""
 
     def __init__(self, folder: epath.Path) -> None:
         self._folder = folder
 
     @functools.cached_property
     def _ocp(self) -> Any:
-        """Orbax is slow to import, and a new run has no use for it before its first save."""
+        """Orbax is slow to import, and a new run can do that while its step compiles."""
         import orbax.checkpoint
 
         return orbax.checkpoint
 
     @functools.cached_property
     def _manager(self) -> Any:
-        ocp, score = self._ocp, operator.itemgetter("score")
+        ocp, score, rank = self._ocp, operator.itemgetter("score"), jax.process_index()
         policies = ocp.checkpoint_managers
         best = policies.BestN(get_metric_fn=score, n=1, keep_checkpoints_without_metrics=False)
+        alone = ocp.options.MultiprocessingOptions(primary_host=rank, active_processes={rank})
         options = ocp.CheckpointManagerOptions(
             best_fn=score,
             preservation_policy=policies.AnyPreservationPolicy([policies.LatestN(1), best]),
-            cleanup_tmp_directories=True,
+            cleanup_tmp_directories=is_writer(),
+            create=False,
+            enable_async_checkpointing=False,
+            multiprocessing_options=alone,
         )
         # Weights hardly compress, and trying takes the cores away from training.
-        arrays = ocp.PyTreeCheckpointHandler(use_compression=False)
-        record, handlers = ocp.JsonCheckpointHandler(), ocp.DefaultCheckpointHandlerRegistry()
+        arrays = ocp.PyTreeCheckpointHandler(use_compression=False, multiprocessing_options=alone)
+        record = ocp.JsonCheckpointHandler(multiprocessing_options=alone)
+        handlers = ocp.DefaultCheckpointHandlerRegistry()
         for args in ocp.args.PyTreeSave, ocp.args.PyTreeRestore:
             handlers.add("state", args, arrays)
         for args in ocp.args.JsonSave, ocp.args.JsonRestore:
             handlers.add("progress", args, record)
         return ocp.CheckpointManager(self._folder, options=options, handler_registry=handlers)
+
+    def create(self) -> None:
+        """Before the first `save`."""
+        with self._writing():
+            self._folder.mkdir(parents=True, exist_ok=True)
+            self._manager.latest_step()
 
     def latest_step(self) -> int:
         with self._reading():
@@ -58,35 +68,28 @@ class Checkpoints:
         with self._reading():
             return operator.index(self._manager.best_step())
 
-    def save(self, step: int, state: State, progress: dict[str, Any], score: float | None) -> None:
-        """JSON must hold `progress`. Only a step with a `score` can be the best."""
+    def save(self, state: State, progress: dict[str, Any], score: float | None) -> None:
+        """JSON must hold `progress`, which has the step. Only one with a `score` can be best."""
         progress = progress | {"state_checksum": _checksum(state)}
         progress |= {"checksum": _checksum(json.dumps(progress, sort_keys=True).encode())}
         args = self._ocp.args
         items = args.Composite(state=args.PyTreeSave(state), progress=args.JsonSave(progress))
         metrics = None if score is None else {"score": score}
-        self.wait()
         with self._writing():
-            self._manager.save(step, args=items, metrics=metrics, force=True)
+            self._manager.save(progress["step"], args=items, metrics=metrics, force=True)
 
     def restore_progress(self, step: int) -> dict[str, Any]:
         return self._restore_record(step)[0]
 
-    def restore_state(self, step: int, like: State, mesh: Mesh) -> State:
-        """Onto this mesh, whatever the mesh was that saved it."""
-        where = self._ocp.ArrayRestoreArgs(sharding=replicated(mesh))
+    def restore_state(self, step: int, like: State) -> State:
+        """On the host, whatever devices saved it."""
+        where = self._ocp.RestoreArgs(restore_type=np.ndarray)
         args = self._ocp.args.PyTreeRestore(like, restore_args=jax.tree.map(lambda _: where, like))
         checksum = self._restore_record(step)[1]
         with self._reading(step):
             state = self._manager.restore(step, args=self._ocp.args.Composite(state=args))["state"]
             _verify(state, checksum)
         return state
-
-    def wait(self) -> None:
-        """Returns once the last save is on disk."""
-        if "_manager" in vars(self):  # Making one would need every process, even after an error.
-            with self._writing():
-                self._manager.wait_until_finished()
 
     def _restore_record(self, step: int) -> tuple[dict[str, Any], int | None]:
         """The progress, and the checksum of the state. Format 1 has no checksums."""

@@ -6,6 +6,7 @@ import logging
 import threading
 import time
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import jax
@@ -40,7 +41,16 @@ class Trainer:
         self.feed = Feed([run.task for run in runs], [run.config for run in runs])
         self.program = compiled_steps(task.objective, self.mesh, task.dtype)
         self.frozen = replicate(_stack([run.task.frozen_table for run in runs]), self.mesh)
-        self.state = replicate(_stack([run.starting_state(self.mesh) for run in runs]), self.mesh)
+        self.state = replicate(_stack([run.starting_state() for run in runs]), self.mesh)
+
+    def start(self) -> None:
+        """Compiles, and opens the runs' records meanwhile."""
+        lowered = self.program.lower(self.state, self.frozen, self.window(range(0))[0])
+        with ThreadPoolExecutor(1) as thread:
+            compiled = thread.submit(lowered.compile)
+            for run in self.runs:
+                run.open()
+            compiled.result()
 
     def take(self, steps: range) -> Iterator[Call]:
         """Trains a call at a time. The host builds each window while the device takes the last."""
@@ -89,11 +99,12 @@ def fit(runs: Sequence[Run], label: str) -> list[Params]:
             stop = cleanup.enter_context(stop_requests())
             for run in runs:
                 cleanup.callback(run.close)
+            trainer.start()
             _train(trainer, label, stop)
         if anyone(stop.is_set()):
             log.info("Saved step %d. The same command resumes.", first.position)
             raise SystemExit(RESUMABLE)
-    return [run.best_params(data_mesh()) for run in runs]
+    return [run.best_params() for run in runs]
 
 
 def lockstep_key(run: Run) -> tuple:

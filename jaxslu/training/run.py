@@ -9,14 +9,14 @@ from typing import Any
 import jax
 import numpy as np
 from etils import epath
-from jax.sharding import Mesh
 from jaxtyping import Float
 from ml_collections import ConfigDict
 
 from jaxslu.errors import UserError
-from jaxslu.runtime.mesh import is_writer
+from jaxslu.runtime.mesh import is_writer, local_copy
 from jaxslu.task import Params, Task
 from jaxslu.training.checkpoints import Checkpoints
+from jaxslu.training.saver import Saver
 from jaxslu.training.step import State, initial_state
 
 
@@ -44,27 +44,42 @@ class Run:
         if not 0 < self.progress.place < self.per_epoch:
             self.progress.place, self.progress.sums = 0, {}
         self.loss = float("nan")  # The mean of the last call.
+        self._saver = Saver()
+        self._board: Any = None
+        self._best: Params | None = None  # Unless it is from before this process.
 
     @property
     def position(self) -> int:
         """The next step, counted in this device's epochs."""
         return len(self.progress.history) * self.per_epoch + self.progress.place
 
-    def starting_state(self, mesh: Mesh) -> State:
+    def starting_state(self) -> State:
         if self.progress.step:
-            return self.checkpoints.restore_state(self.progress.step, self._shapes, mesh)
+            return self.checkpoints.restore_state(self.progress.step, self._shapes)
         return initial_state(self.task.initial_params())
 
-    def best_params(self, mesh: Mesh) -> Params:
-        return self.checkpoints.restore_state(
-            self.checkpoints.best_step(), self._shapes, mesh
-        ).params
+    def best_params(self) -> Params:
+        if self._best is None:
+            return self.checkpoints.restore_state(self.checkpoints.best_step(), self._shapes).params
+        return jax.device_get(self._best)
+
+    def open(self) -> None:
+        """Before the first step. Its imports are slow."""
+        if is_writer():
+            from tensorboardX import SummaryWriter
+
+            self.checkpoints.create()
+            # TensorBoard hides what a killed run logged after its last checkpoint.
+            self._board = SummaryWriter(
+                str(self.folder / "tensorboard"), purge_step=self.progress.step
+            )
 
     def record(self, scalars: dict[str, Float[np.ndarray, " steps"]]) -> None:
         """Takes in the scalars of some steps."""
         progress, values = self.progress, np.array([*scalars.values()], np.float64)
-        is_finite = np.isfinite(values).all(axis=0)
-        self._require(is_finite.all(), "loss or its gradient is", is_finite.argmin() + 1)
+        if not (is_finite := np.isfinite(values).all(axis=0)).all():
+            step = progress.step + int(is_finite.argmin()) + 1
+            raise self._not_finite("loss or its gradient is", step)
         progress.step += values.shape[1]
         means = dict(zip(scalars, values.mean(axis=1).tolist(), strict=True))
         self.loss = means["loss"]
@@ -81,42 +96,42 @@ class Run:
                 progress.history.append({f"train/{k}": v / self.per_epoch for k, v in sums.items()})
 
     def save(self, state: State, is_scored: bool) -> None:
-        """Writes a checkpoint. Only one that is scored on the dev data can be the best."""
-        leaves = jax.tree.leaves(state.params)
-        self._require(all(np.isfinite(np.asarray(leaf)).all() for leaf in leaves), "weights are")
-        progress, score = self.progress, None
+        """Starts a checkpoint. Only one that is scored on the dev data can be the best."""
+        progress, score, is_best = self.progress, None, False
+        kept = local_copy(state)  # The next call consumes `state`.
         if is_scored:
             dev = {f"dev/{k}": value for k, value in self.task.dev_scores(state.params).items()}
             score = statistics.fmean(dev.values())
+            is_best = all(score >= epoch.get("score", score) for epoch in progress.history)
             progress.history[-1] |= dev | {"score": score}
+            self._best = kept.params if is_best else self._best
             self._log(dev)
-        self.checkpoints.save(progress.step, state, dataclasses.asdict(progress), score)
+        if is_writer():
+            write = functools.partial(self._write, kept, dataclasses.asdict(progress), score)
+            self._saver.add(write, is_best)
 
     def close(self) -> None:
-        if "_board" in vars(self):
+        if self._board:
             self._board.close()
-        self.checkpoints.wait()
+        self._saver.wait()
 
     @functools.cached_property
     def _shapes(self) -> State:
         return jax.eval_shape(initial_state, self.task.param_shapes())
 
-    @functools.cached_property
-    def _board(self) -> Any:
-        from tensorboardX import SummaryWriter
-
-        # TensorBoard hides what a killed run logged after its last checkpoint.
-        return SummaryWriter(str(self.folder / "tensorboard"), purge_step=self.progress.step)
+    def _write(self, state: State, progress: dict[str, Any], score: float | None) -> None:
+        state = jax.device_get(state)
+        if not all(np.isfinite(leaf).all() for leaf in jax.tree.leaves(state.params)):
+            raise self._not_finite("weights are", progress["step"])
+        self.checkpoints.save(state, progress, score)
 
     def _log(self, scalars: dict[str, float]) -> None:
-        if is_writer():
-            for name, value in scalars.items():
-                self._board.add_scalar(name, value, self.progress.step)
+        for name, value in scalars.items() if self._board else ():
+            self._board.add_scalar(name, value, self.progress.step)
 
-    def _require(self, is_finite: bool | np.bool, what: str, ahead: int | np.intp = 0) -> None:
-        if not is_finite:
-            raise UserError(
-                f"the {what} not finite at step {self.progress.step + ahead}, so training stopped "
-                f"and left any checkpoint in {self.folder} as it was. Try a lower "
-                "train.learning_rate, or train.precision=float32"
-            )
+    def _not_finite(self, what: str, step: int) -> UserError:
+        return UserError(
+            f"the {what} not finite at step {step}, so training stopped and left any checkpoint "
+            f"in {self.folder} as it was. Try a lower train.learning_rate, or "
+            "train.precision=float32"
+        )
