@@ -26,9 +26,11 @@ SHAPES = flags.DEFINE_list(
 )
 SECONDS = flags.DEFINE_float("seconds", 0.1, "How long each contender runs in a round.")
 ROUNDS = flags.DEFINE_integer("rounds", 3, "Turns that each gets; its best median counts.")
-MAX_PAIRS = flags.DEFINE_float(
-    "max_pairs", 3e8, "The peers' losses store batch x time x tags x tags; above this, skip them."
-)
+FREE = flags.DEFINE_bool("free", True, "Also time each shape without constraints.")
+
+# The peers' losses store batch x time x tags x tags numbers, and are skipped above this many. A
+# GPU has room for more, but XLA takes minutes to compile the textbook scan there.
+MOST_PAIRS = {"cpu": 3e8, "cuda": 2e9}
 
 OURS, TEXTBOOK, TORCH, PARTIAL = "jaxslu", "textbook scan", "pytorch-crf", "pytorch-partial-crf"
 SLOW_SECONDS = 0.7  # A contender that takes longer than this over a call gets a single round.
@@ -76,8 +78,10 @@ def race(contenders, check, inputs):
 def time_losses(shape, inputs):
     program = timing.compile_program(crf.loss_and_gradient, inputs)
     contenders, softened = {OURS: program.run}, for_peers(inputs)
-    if shape.tokens * shape.tags**2 <= MAX_PAIRS.value:
+    pairs = shape.tokens * shape.tags**2
+    if pairs <= MOST_PAIRS["cpu"]:
         contenders[TEXTBOOK] = timing.compile_program(crf_textbook.loss_and_gradient, softened).run
+    if pairs <= MOST_PAIRS[crf_torch.DEVICE]:
         contenders[TORCH] = crf_torch.two_pass_loss(softened)
         contenders[PARTIAL] = crf_torch.partial_loss(softened)
     return program, race(contenders, check_losses, inputs)
@@ -95,9 +99,8 @@ def time_viterbi(shape, inputs):
 
 def cells(shape, measure, peers):
     """One row: without constraints, then with them. Compile time is the first's."""
-    programs, times = zip(
-        *(measure(shape, crf.random_inputs(shape, bio)) for bio in (False, True)), strict=True
-    )
+    inputs = (crf.random_inputs(shape, bio) for bio in [False] * FREE.value + [True])
+    programs, times = zip(*(measure(shape, own) for own in inputs), strict=True)
     row = [str(shape).replace("x", "×")]
     for name in (OURS, *peers):
         row.append(pair(times, name, lambda seconds, name: figure(1000 * seconds[name])))
@@ -127,7 +130,7 @@ def main(_):
         ("Viterbi", time_viterbi, (TEXTBOOK, TORCH)),
     ):
         header = ["Shape", OURS, *peers, "× textbook", "× PyTorch", "Compile s", "MiB"]
-        print(f"\n{title}, in ms: without constraints / with BIO constraints\n")
+        print(f"\n{title}, in ms: {'without constraints / ' * FREE.value}with BIO constraints\n")
         print(f"| {' | '.join(header)} |\n|---|{'--:|' * (len(header) - 1)}")
         for shape in tqdm(shapes, unit="shape", leave=False, disable=None):
             print(f"| {' | '.join(cells(shape, measure, peers))} |", flush=True)

@@ -19,9 +19,10 @@ FIRST_BATCH = """
 import sys
 from jaxslu import registry
 from jaxslu.experiments import config_file, workdir
+from jaxslu.training.feed import Feed
 config = config_file.load_config("default", [f"--config.data.train={sys.argv[1]}"])
 workdir.identity(config)
-registry.create_task(config).epoch(0)(0)
+Feed([registry.create_task(config)], [config]).window(range(8))
 """
 
 

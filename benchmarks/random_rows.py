@@ -2,19 +2,28 @@
 
 import json
 import random
+from pathlib import Path
+
+from jaxslu.experiments.config_file import load_config
 
 ROWS, WORDS, INTENTS, SLOT_TYPES = 20_000, 5_000, 24, 64
 LENGTHS = range(12, 17)
 
 
-def write_rows(path, count=ROWS):
+def random_config(folder, keys):
+    """Writes the rows into `folder`. Each of `keys` is KEY=VALUE."""
+    _write_rows(path := Path(folder, "rows.jsonl"))
+    return load_config("default", [f"--config.{key}" for key in (f"data.train={path}", *keys)])
+
+
+def _write_rows(path):
     """Up to 16 words and 129 tags. Each row has two slots, and a hypothesis with two errors."""
     rng = random.Random(0)
     vocabulary = ["".join(rng.choices("abcdefghijklmnopqrstuvwxyz", k=6)) for _ in range(WORDS)]
     frequencies = [1 / rank for rank in range(1, WORDS + 1)]
-    pool = iter(rng.choices(vocabulary, frequencies, k=count * (LENGTHS.stop + 2)))
-    with open(path, "w") as file:
-        for _ in range(count):
+    pool = iter(rng.choices(vocabulary, frequencies, k=ROWS * (LENGTHS.stop + 2)))
+    with path.open("w") as file:
+        for _ in range(ROWS):
             said = [next(pool) for _ in range(rng.choice(LENGTHS))]
             heard = list(said)
             for at in rng.sample(range(len(said)), 2):

@@ -15,7 +15,7 @@ import numpy as np
 import torch
 from absl import app, flags
 from etils import epath
-from random_rows import write_rows
+from random_rows import random_config
 from train_torch import DEVICE, Tagger, eager_step, graphed_step, to_torch
 
 from jaxslu import registry
@@ -105,9 +105,9 @@ def compare(name, keys, folder):
     # One hypothesis a row gives each the weight 1, as pytorch-partial-crf cannot weight rows.
     keys = [*keys, "asr.choice=first", *KEYS.value]
     if name == "random":
-        write_rows(folder / "rows.jsonl")
-        name, keys = "default", [f"data.train={folder / 'rows.jsonl'}", *keys]
-    config = load_config(name, [f"--config.{key}" for key in keys])
+        config = random_config(folder, keys)
+    else:
+        config = load_config(name, [f"--config.{key}" for key in keys])
     task = registry.create_task(config)
     ours = time_training(task, config, STEPS.value)
     trainer = Trainer([Run(task, config, folder)])

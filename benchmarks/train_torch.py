@@ -3,6 +3,7 @@
 import numpy as np
 import torch
 import torchcrf
+from crf_torch import DEVICE
 from pytorch_partial_crf import PartialCRF
 from torch import nn
 from torch.nn import functional
@@ -11,7 +12,6 @@ from torch.nn.utils import rnn
 from jaxslu import crf
 from jaxslu.data.vocabulary import bio_tags
 
-DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 FORBIDDEN = -1e4  # Neither peer takes -inf.
 
 
