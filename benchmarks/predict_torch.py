@@ -11,7 +11,7 @@ import torch
 from torch.nn import functional
 from train_torch import Tagger
 
-from jaxslu.config import defaults
+from jaxslu.config import Config, ModelConfig
 from jaxslu.data.vocabulary import Numbering, bio_tags, spell
 from jaxslu.slu.spec import Spec
 from jaxslu.text import tags_to_spans
@@ -21,8 +21,9 @@ ROWS = 256
 
 class TorchModel:
     def __init__(self, saved):
-        self.spec, config = Spec.from_json(saved.spec), defaults()
-        config.model.update(self.spec.encoder.sizes, word_size=saved.weights["table"].shape[1])
+        self.spec = Spec.from_json(saved.spec)
+        sizes = self.spec.encoder.sizes | {"word_size": saved.weights["table"].shape[1]}
+        config = Config(model=ModelConfig(**sizes))
         self.tagger = Tagger(self.spec, saved.weights, config, "full", packed=False).eval()
         self.tags = bio_tags(self.spec.slot_types)
 

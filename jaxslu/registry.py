@@ -22,8 +22,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from jaxslu.errors import UserError
 
 if TYPE_CHECKING:
-    from ml_collections import ConfigDict
-
+    from jaxslu.config import Config
     from jaxslu.store import SavedModel
 
 TASKS = {name: f"jaxslu.{name}" for name in ("slu", "punctuation", "extraction")}
@@ -34,7 +33,7 @@ class Loaded(NamedTuple):
     model: Any
 
 
-def create_task(config: "ConfigDict") -> Any:
+def create_task(config: "Config") -> Any:
     """A `jaxslu.task.Task` whose `test(params)` gives a `jaxslu.report.Evaluation`."""
     return _module(config.task, "task").create(config)
 

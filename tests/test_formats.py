@@ -8,7 +8,7 @@ import jax
 import pytest
 from etils import epath
 
-from jaxslu.config import defaults
+from jaxslu.config import Config, flatten
 from jaxslu.experiments.experiment import Experiment, conduct
 from jaxslu.store.folder import FORMAT
 
@@ -33,9 +33,7 @@ def test_a_model_gives_the_answer_that_it_gave(model, tmp_path, jaxslu_command):
 @pytest.mark.parametrize("folder", sorted(FIXTURES.glob("format-*")), ids=lambda path: path.name)
 def test_a_checkpoint_resumes(folder, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(folder, tmp_path / "copy"))
-    config = defaults()
-    with config.ignore_type():  # JSON has no tuples.
-        config.update(json.loads(Path("run/run.json").read_text())["config"])
+    config = Config().changed(dict(flatten(json.loads(Path("run/run.json").read_text())["config"])))
     (saved,) = Path("run/checkpoints").glob("*/progress/metadata")
     first_epoch = json.loads(saved.read_text())["history"]
     (result,) = conduct([Experiment.at(config, epath.Path("run").resolve())])

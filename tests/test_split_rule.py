@@ -3,12 +3,12 @@
 import json
 import logging
 import random
-from types import SimpleNamespace
 
 import pytest
 
 from jaxslu import registry
 from jaxslu.batches import cache
+from jaxslu.config import DataConfig
 from jaxslu.errors import UserError
 from jaxslu.experiments.config_file import load_config
 from jaxslu.extraction import prepare as extraction
@@ -52,9 +52,7 @@ def write(path, rows):
 
 
 def config(**paths):
-    keys = dict.fromkeys(("name", "root", "train", "dev", "test", "features"))
-    keys |= {"domain": "all", "download": False, "language": "en", "dev_share": 0.2}
-    return SimpleNamespace(**keys | {split: str(path) for split, path in paths.items()})
+    return DataConfig(dev_share=0.2, **{split: str(path) for split, path in paths.items()})
 
 
 def load(task, **paths):

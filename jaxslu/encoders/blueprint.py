@@ -11,10 +11,9 @@ import jax
 import numpy as np
 from flax import linen as nn
 from jaxtyping import Float
-from ml_collections import ConfigDict
 
 from jaxslu.batches.spellers import Speller, WordSpeller
-from jaxslu.config import is_pretrained
+from jaxslu.config import Config, ModelConfig, is_pretrained
 from jaxslu.data.files import digest
 from jaxslu.data.vectors import Lexicon, read_vectors
 from jaxslu.data.vocabulary import Vocabulary
@@ -79,7 +78,7 @@ class Blueprint(NamedTuple):
         return words._replace(distinct=words.distinct._replace(vectors=vectors))
 
 
-def draw_up(config: ConfigDict, words: list[str], uses: Float[np.ndarray, " words"]) -> Blueprint:
+def draw_up(config: Config, words: list[str], uses: Float[np.ndarray, " words"]) -> Blueprint:
     """`words` are the corpus's different words, and `uses` how often an epoch shows each."""
     saved, model = _starting_point(config), config.model
     old, inherited = (from_json(saved.spec["encoder"]), saved.weights) if saved else (None, {})
@@ -112,7 +111,7 @@ def _work(spec: EncoderSpec) -> int:
     return 12 * spec.size**2 * spec.sizes.layers
 
 
-def _starting_point(config: ConfigDict) -> SavedModel | None:
+def _starting_point(config: Config) -> SavedModel | None:
     if not (folder := config.train.init_from):
         return None
     saved = load_folder(folder)
@@ -126,7 +125,7 @@ def _starting_point(config: ConfigDict) -> SavedModel | None:
 
 
 def _bilstm(
-    model: ConfigDict,
+    model: ModelConfig,
     words: list[str],
     uses: np.ndarray,
     old: BiLSTMSpec | None,
@@ -134,7 +133,7 @@ def _bilstm(
 ) -> tuple[BiLSTMSpec, np.ndarray | None, tuple[int, int]]:
     """A saved model's words and characters keep their numbers, and the data's new ones follow."""
     nothing = Vocabulary(())
-    old = old or BiLSTMSpec(nothing, nothing, False, {name: model[name] for name in SIZES})
+    old = old or BiLSTMSpec(nothing, nothing, False, {name: getattr(model, name) for name in SIZES})
     frozen: np.ndarray | None = None
     if model.vectors:
         # Dev and test words get no special place, so that their scores hold for any new text.

@@ -2,53 +2,61 @@
 
 import difflib
 import inspect
+import math
 import runpy
 import traceback
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from ml_collections import ConfigDict
 
-from jaxslu.config import defaults
+from jaxslu import registry
+from jaxslu.config import KEYS, Config, Key, defaults, flatten
 from jaxslu.errors import UserError
-from jaxslu.experiments.config_checks import check
 
 PREFIX = "--config."
 
 
-def load_config(name: str, overrides: Sequence[str] = ()) -> ConfigDict:
+def load_config(name: str, overrides: Sequence[str] = ()) -> Config:
     """The config of a file or shipped name, with `--config.KEY=VALUE` overrides applied."""
-    config = _run_file(*_locate(name))
+    config, typed = _run_file(*_locate(name)), {}
     for flag in overrides:
         key, equals, text = flag.removeprefix(PREFIX).partition("=")
         if not flag.startswith(PREFIX):
             raise UserError(f"unexpected argument {flag!r}; write {PREFIX}KEY=VALUE")
-        if not equals and _section(config, key).get_type(key.split(".")[-1]) is not bool:
+        if not equals and _known(key).kind is not bool:
             raise UserError(f"{flag} needs a value: write {flag}=VALUE")
-        set_key(config, key, text if equals else "true")
-    check(config)
+        typed[key] = text if equals else "true"
+    return override(config, typed)
+
+
+def override(config: Config, typed: Mapping[str, str]) -> Config:
+    """Sets dotted keys from the text that a user typed, and refuses values that make no sense."""
+    for key, text in typed.items():
+        kind = _known(key).kind
+        try:
+            config = config.changed({key: None if text == "None" else _parse(kind, text)})
+        except (KeyError, ValueError, OverflowError):
+            wanted = {bool: "true or false", int: "a whole number", float: "a number"}[kind]
+            raise UserError(f"config key {key} takes {wanted}, not {text!r}") from None
+    keys = KEYS | {"task": Key(str, choices=tuple(registry.TASKS))}
+    for key, value in config.flat().items():
+        if unmet := _requirement(keys[key], value):
+            raise UserError(f"config key {key} must be {unmet}, not {value!r}")
     return config
 
 
-def set_key(config: ConfigDict, key: str, text: str) -> None:
-    """Sets a dotted key from the text that a user typed."""
-    section, field = _section(config, key), key.split(".")[-1]
-    kind = section.get_type(field)
-    try:
-        section[field] = None if text == "None" else _parse(kind, text)
-    except (KeyError, ValueError, OverflowError):
-        wanted = {bool: "true or false", int: "a whole number", float: "a number"}[kind]
-        raise UserError(f"config key {key} takes {wanted}, not {text!r}") from None
-
-
-def flatten(config: ConfigDict, prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """Every dotted key with its value."""
-    for name, value in config.items():
-        if isinstance(value, ConfigDict):
-            yield from flatten(value, f"{prefix}{name}.")
-        else:
-            yield prefix + name, value
+def _requirement(key: Key, value: Any) -> str | None:
+    if value is None:
+        return None if key.optional else "set"
+    if key.choices and value not in key.choices:
+        return "one of " + ", ".join(key.choices)
+    if key.rule and not key.rule[1](value):
+        return key.rule[0]
+    if key.kind in (int, float) and not 0 <= value < math.inf:
+        return "a finite number, 0 or more"
+    return None
 
 
 def _parse(kind: type, text: str) -> Any:
@@ -61,19 +69,13 @@ def _parse(kind: type, text: str) -> Any:
     return kind(text)
 
 
-def _section(config: ConfigDict, key: str) -> ConfigDict:
-    _require_known(key)
-    section, dot, _ = key.rpartition(".")
-    return config[section] if dot else config
-
-
-def _require_known(key: str, place: str = "") -> None:
-    keys = [known for known, _ in flatten(defaults())]
-    if key not in keys:
-        near = [known for known in keys if known.endswith(f".{key}")]
-        near += difflib.get_close_matches(key, keys, n=1)
+def _known(key: str, place: str = "") -> Key:
+    if key not in KEYS:
+        near = [known for known in KEYS if known.endswith(f".{key}")]
+        near += difflib.get_close_matches(key, KEYS, n=1)
         hint = f"did you mean {near[0]}?" if near else "jaxslu/config.py lists them all"
         raise UserError(f"{place}unknown config key {key!r}; {hint}")
+    return KEYS[key]
 
 
 def _locate(name: str) -> tuple[Path, list[str]]:
@@ -89,7 +91,7 @@ def _locate(name: str) -> tuple[Path, list[str]]:
     raise UserError(f"--config={name}: no such file; the shipped configs are {shipped}")
 
 
-def _run_file(path: Path, arguments: list[str]) -> ConfigDict:
+def _run_file(path: Path, arguments: list[str]) -> Config:
     try:
         get_config = runpy.run_path(str(path)).get("get_config")
         if get_config is None:
@@ -103,14 +105,15 @@ def _run_file(path: Path, arguments: list[str]) -> ConfigDict:
         raise UserError(f"{path}{line}: {_explain(error)}") from None
     if not isinstance(config, ConfigDict):
         raise UserError(f"{path}: get_config() must return a changed jaxslu.config.defaults()")
-    whole = defaults()
-    for key, value in flatten(config):
-        _require_known(key, f"{path}: ")
+    whole = defaults()  # Its types hold even if the file's own config was unlocked.
+    for key, value in flatten(config.to_dict()):
+        _known(key, f"{path}: ")
+        section, dot, field = key.rpartition(".")
         try:
-            _section(whole, key)[key.split(".")[-1]] = value
+            (whole[section] if dot else whole)[field] = value
         except TypeError as error:
             raise UserError(f"{path}: {error}") from None
-    return whole
+    return Config().changed(dict(flatten(whole.to_dict())))
 
 
 def _explain(error: Exception) -> str:

@@ -1,7 +1,6 @@
 """Trains what configs describe, with their baselines, and writes models, scores and reports."""
 
 import contextlib
-import copy
 import json
 import logging
 import math
@@ -9,13 +8,11 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from etils import epath
-from ml_collections import ConfigDict
 
 from jaxslu import registry
-from jaxslu.config import baseline_of
+from jaxslu.config import Config
 from jaxslu.data.overwriting import protect_inputs
 from jaxslu.experiments import workdir
-from jaxslu.experiments.config_file import flatten
 from jaxslu.report import Chart, Evaluation
 from jaxslu.runtime.mesh import is_writer, require_divisible
 from jaxslu.store import save_folder, write_whole
@@ -28,12 +25,12 @@ METRICS, HISTORY = "metrics.json", "history.json"
 
 
 class Experiment(NamedTuple):
-    config: ConfigDict
+    config: Config
     identity: dict[str, Any]
     folder: epath.Path
 
     @classmethod
-    def at(cls, config: ConfigDict, folder: epath.Path, config_file: str = "") -> "Experiment":
+    def at(cls, config: Config, folder: epath.Path, config_file: str = "") -> "Experiment":
         """A run that is resumed reads text by the rules that it began with."""
         given = config.data
         inputs = [given.train, given.dev, given.test, config.model.vectors, config.model.encoder]
@@ -41,8 +38,8 @@ class Experiment(NamedTuple):
         identity = workdir.identity(config)
         workdir.require_own(folder, identity)
         if (record := folder / workdir.RECORD).exists():
-            config = copy.deepcopy(config)
-            config.text_rules = json.loads(record.read_bytes())["config"].get("text_rules", 1)
+            rules = json.loads(record.read_bytes())["config"].get("text_rules", 1)
+            config = config.changed({"text_rules": rules})
         return cls(config, identity, folder)
 
 
@@ -64,12 +61,12 @@ def conduct(experiments: Sequence[Experiment], together: int = 1) -> list[Evalua
         return [_conclude(own, results) for own in runs]
 
 
-def _plan(experiment: Experiment) -> dict[str, tuple[Any, ConfigDict, epath.Path]]:
+def _plan(experiment: Experiment) -> dict[str, tuple[Any, Config, epath.Path]]:
     config, _, folder = experiment
     require_divisible(config.train.batch_size)
     parts = {"model": (config, folder)}
     if config.compare_baseline:
-        parts["baseline"] = (baseline_of(config), folder / "baseline")
+        parts["baseline"] = (config.baseline(), folder / "baseline")
     return {name: (registry.create_task(own), own, place) for name, (own, place) in parts.items()}
 
 
@@ -88,7 +85,7 @@ def _conclude(runs: dict[str, Run], results: dict[Run, Evaluation]) -> Evaluatio
         result = result.against(results[runs["baseline"]], config.verdict_margin)
     if is_writer():
         blocks = [result.summary(), *_curves(runs), *result.details()]
-        page = render_page(f"jaxslu: {folder.name}", blocks, dict(flatten(config)))
+        page = render_page(f"jaxslu: {folder.name}", blocks, config.flat())
         write_whole(folder / "report.html", page.encode(errors="replace"))
         write_whole(folder / HISTORY, json.dumps(runs["model"].progress.history).encode())
         # Last, so that a folder with scores is a finished run.

@@ -8,10 +8,10 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from etils import epath
-from ml_collections import ConfigDict
 
 from jaxslu import registry
 from jaxslu.batches.cache import digest
+from jaxslu.config import Config
 from jaxslu.experiments import workdir
 from jaxslu.experiments.experiment import HISTORY, METRICS, Experiment, conduct
 from jaxslu.experiments.sweep_members import Member
@@ -74,7 +74,7 @@ def _is_finished(experiment: Experiment) -> bool:
     return (experiment.folder / METRICS).exists()
 
 
-def _test_file(folder: epath.Path, config: ConfigDict) -> epath.Path:
+def _test_file(folder: epath.Path, config: Config) -> epath.Path:
     return folder / f"metrics-{digest(workdir.identity(config))[:8]}.json"
 
 

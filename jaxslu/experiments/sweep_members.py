@@ -1,6 +1,5 @@
 """Spells a sweep out: cells times a grid times seeds, each an ordinary run in its own folder."""
 
-import copy
 import itertools
 import shlex
 import urllib.parse
@@ -8,11 +7,10 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from etils import epath
-from ml_collections import ConfigDict
 
+from jaxslu.config import Config
 from jaxslu.errors import UserError
-from jaxslu.experiments.config_checks import check
-from jaxslu.experiments.config_file import set_key
+from jaxslu.experiments.config_file import override
 from jaxslu.experiments.experiment import Experiment
 
 MOST_MEMBERS = 10_000
@@ -24,11 +22,11 @@ Settings = dict[str, str]  # Config keys and their values, as they were typed.
 class Member(NamedTuple):
     cell: Settings
     experiment: Experiment
-    tests: dict[str, ConfigDict]  # Its config with other test rows, by entry of `sweep.tests`.
+    tests: dict[str, Config]  # Its config with other test rows, by entry of `sweep.tests`.
 
 
 def members(
-    base: ConfigDict, grid: Sequence[str], seeds: Sequence[str], folder: epath.Path
+    base: Config, grid: Sequence[str], seeds: Sequence[str], folder: epath.Path
 ) -> list[Member]:
     """Each entry of `grid` is KEY=VALUE,VALUE,... It replaces the config's own for that key."""
     axes = _axes(base.sweep.grid) | _axes(grid)
@@ -47,9 +45,9 @@ def members(
     for fixed, *values, seed in points:
         cell = fixed | dict(zip(axes, values, strict=True))
         settings = cell | {"seed": seed}
-        config = _changed(base, settings)
+        config = override(base, settings)
         name = ",".join(f"{k}={urllib.parse.quote(text, safe='')}" for k, text in settings.items())
-        others = {entry: _changed(config, test) for entry, test in tests.items()}
+        others = {entry: override(config, test) for entry, test in tests.items()}
         found[name] = Member(cell, Experiment.at(config, folder / name), others)
     return list(found.values())
 
@@ -69,11 +67,3 @@ def _settings(entry: str) -> Settings:
         return dict(word.split("=", 1) for word in shlex.split(entry))
     except ValueError:
         raise UserError(f"{entry!r} in the sweep: write KEY=VALUE KEY=VALUE ...") from None
-
-
-def _changed(base: ConfigDict, settings: Settings) -> ConfigDict:
-    config = copy.deepcopy(base)
-    for key, text in settings.items():
-        set_key(config, key, text)
-    check(config)
-    return config

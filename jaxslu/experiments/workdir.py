@@ -1,6 +1,7 @@
 """A run's work folder. It belongs to one config and one state of the data, for good."""
 
 import contextlib
+import dataclasses
 import json
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,15 +9,13 @@ from typing import Any
 
 import filelock
 from etils import epath
-from ml_collections import ConfigDict
 
 from jaxslu import registry
 from jaxslu.batches.cache import digest
-from jaxslu.config import is_pretrained
+from jaxslu.config import Config, is_pretrained
 from jaxslu.data import files
 from jaxslu.encoders.transformer.hub import find_files
 from jaxslu.errors import UserError
-from jaxslu.experiments.config_file import flatten
 from jaxslu.runtime.mesh import anyone, is_writer
 from jaxslu.store import folder_digest, is_remote, write_whole
 
@@ -25,11 +24,11 @@ RECORD, LOCK = "run.json", ".lock"
 INCIDENTAL = ("train.profile", "train.checkpoint_steps", "verdict_margin", "text_rules")
 
 
-def identity(config: ConfigDict) -> dict[str, Any]:
+def identity(config: Config) -> dict[str, Any]:
     """What makes a run this run. Files count by content, so they may move."""
     keys = {
         key: value
-        for key, value in flatten(config)
+        for key, value in config.flat().items()
         if key not in INCIDENTAL and not key.startswith(("data.", "sweep."))
     }
     keys["data"] = registry.rows(config.task).fingerprint(config.data)
@@ -42,7 +41,7 @@ def identity(config: ConfigDict) -> dict[str, Any]:
     return keys
 
 
-def choose(given: str | None, config_name: str, config: ConfigDict) -> epath.Path:
+def choose(given: str | None, config_name: str, config: Config) -> epath.Path:
     """The folder that the user gave, or else one that only this run would choose."""
     stem = Path(config_name).name.replace(".py", "").replace(":", "-")
     folder = epath.Path(given or f"runs/{stem}-{digest(identity(config))[:8]}")
@@ -50,7 +49,7 @@ def choose(given: str | None, config_name: str, config: ConfigDict) -> epath.Pat
 
 
 @contextlib.contextmanager
-def claim(folder: epath.Path, config: ConfigDict, keys: dict[str, Any]) -> Iterator[None]:
+def claim(folder: epath.Path, config: Config, keys: dict[str, Any]) -> Iterator[None]:
     """Records the run in its folder, and keeps other processes out."""
     anyone(False)  # Waits for all to have checked the folder, so that none finds it half made.
     with contextlib.ExitStack() as held:
@@ -62,7 +61,7 @@ def claim(folder: epath.Path, config: ConfigDict, keys: dict[str, Any]) -> Itera
                 except filelock.Timeout:
                     raise UserError(f"another process is training in {folder}") from None
             require_own(folder, keys)  # Another run may have come and gone meanwhile.
-            record = {"identity": keys, "config": config.to_dict()}
+            record = {"identity": keys, "config": dataclasses.asdict(config)}
             write_whole(folder / RECORD, json.dumps(record, indent=2).encode())
         yield
 

@@ -3,9 +3,8 @@
 import random
 from collections.abc import Iterator, Sequence
 
-from ml_collections import ConfigDict
-
 from jaxslu.asr import nbest
+from jaxslu.config import AsrConfig
 from jaxslu.data.documents import Document
 from jaxslu.extraction.spec import Label
 from jaxslu.extraction.views import View, annotated, misheard, punctuated
@@ -21,7 +20,7 @@ UNPUNCTUATED = 0.2  # The share of hypotheses that get no marks at all.
 class Hearing:
     """The error simulator, if documents need it, is set up on the training documents alone."""
 
-    def __init__(self, train: Sequence[Document], normaliser: Normaliser, asr: ConfigDict) -> None:
+    def __init__(self, train: Sequence[Document], normaliser: Normaliser, asr: AsrConfig) -> None:
         self.normaliser, self.asr, self.rng = normaliser, asr, random.Random(0)
         lacking = sum(not document.asr for document in train)
         self.simulator = None

@@ -4,9 +4,7 @@ import logging
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ml_collections import ConfigDict
-
-from jaxslu.config import loss_weights
+from jaxslu.config import Config
 from jaxslu.data.documents import Document, spoken
 from jaxslu.data.reading import paused_gc
 from jaxslu.extraction.hearing import Hearing
@@ -28,7 +26,7 @@ class Prepared(NamedTuple):
 
 
 @paused_gc()
-def prepare(config: ConfigDict, known: list[Label]) -> Prepared:
+def prepare(config: Config, known: list[Label]) -> Prepared:
     """`known` are a saved model's labels, which keep their numbers. The seed plays no part."""
     normaliser, is_spoken = Normaliser(config.data.language), config.extraction.form == "spoken"
     train, dev, test = load_splits(config.data)
@@ -42,7 +40,7 @@ def prepare(config: ConfigDict, known: list[Label]) -> Prepared:
     split: Callable = (lambda t: spoken_tokens(t, normaliser)) if is_spoken else written_tokens
     transcripts = [annotated(document, split(document.text), labels) for document in train]
     hypotheses = []
-    robust = loss_weights(config)["slot_asr"] > 0
+    robust = config.loss.weights.slot_asr > 0
     if robust or config.compare_baseline:
         hearing = Hearing(train, normaliser, config.asr)
         dev, test = hearing.heard(dev), hearing.heard(test)

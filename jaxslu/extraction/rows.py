@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Container
 
+from jaxslu.config import DataConfig
 from jaxslu.data import splits
 from jaxslu.data.documents.document import Document
 from jaxslu.data.documents.files import document_files, read_documents
@@ -11,7 +12,7 @@ from jaxslu.errors import DataError
 from jaxslu.text import Normaliser
 
 
-def load_splits(data: splits.DataConfig) -> splits.Parts[Document]:
+def load_splits(data: DataConfig) -> splits.Parts[Document]:
     normaliser = Normaliser(data.language)
     hold = functools.partial(hold_out, share=data.dev_share, normaliser=normaliser)
     parts = splits.split_rows(splits.own_paths(data), _read, hold, normaliser)
@@ -27,7 +28,7 @@ def scored_rows(path: str) -> list[Document]:
     return splits.scored_rows(path, _read)
 
 
-def fingerprint(data: splits.DataConfig) -> str:
+def fingerprint(data: DataConfig) -> str:
     return splits.fingerprint(data, splits.own_paths(data), document_files)
 
 

@@ -6,13 +6,12 @@ from collections.abc import Sequence
 
 import numpy as np
 from jaxtyping import Int, UInt32
-from ml_collections import ConfigDict
 
 from jaxslu.batches.buckets import choose_shapes
 from jaxslu.batches.noise import random_bits
 from jaxslu.batches.plan import NOTHING, Dealt, make_plan
 from jaxslu.batches.words import Batch
-from jaxslu.config import loss_weights
+from jaxslu.config import Config
 from jaxslu.data.vocabulary import Numbering
 from jaxslu.encoders import Blueprint
 from jaxslu.extraction.loss import Targets
@@ -36,11 +35,11 @@ class Sampler:
         words: Numbering,
         spec: Spec,
         blueprint: Blueprint,
-        config: ConfigDict,
+        config: Config,
     ) -> None:
         speller, self.batch_size = blueprint.speller, config.train.batch_size
         self.speller, self.relations, self.shapes = speller, len(spec.relations), shapes_of(words)
-        self.heard_weight, sizes = loss_weights(config)["slot_asr"], speller.sizes
+        self.heard_weight, sizes = config.loss.weights.slot_asr, speller.sizes
 
         def cut(view: View) -> list[Passage]:
             numbers = np.fromiter(map(words.__getitem__, view.forms), np.int32)

@@ -4,9 +4,9 @@ import itertools
 
 import jax
 import numpy as np
-from ml_collections import ConfigDict
 
 from jaxslu import encoders
+from jaxslu.config import Config
 from jaxslu.data.vocabulary import Numbering
 from jaxslu.encoders.task import NetworkTask
 from jaxslu.errors import UserError
@@ -26,7 +26,7 @@ DEV_SCORES = ("evs", "rvs", "mention_f1", "relation_f1")
 
 
 class ExtractionTask(NetworkTask):
-    def __init__(self, config: ConfigDict) -> None:
+    def __init__(self, config: Config) -> None:
         if config.extraction.window < LEAST_WINDOW:
             raise UserError(f"config key extraction.window must be at least {LEAST_WINDOW}")
         old = _starting_point(config)
@@ -69,7 +69,7 @@ class ExtractionTask(NetworkTask):
         return Model(self.spec, self.blueprint.weights(params))
 
 
-def _starting_point(config: ConfigDict) -> Spec | None:
+def _starting_point(config: Config) -> Spec | None:
     """A model of another task is refused when the encoder is drawn up."""
     if not (folder := config.train.init_from) or (saved := load_folder(folder)).task != config.task:
         return None
@@ -94,7 +94,7 @@ def _count_words(prepared: Prepared) -> tuple[Numbering, np.ndarray]:
 
 
 def _spec(
-    config: ConfigDict, prepared: Prepared, encoder: encoders.EncoderSpec, old: Spec | None
+    config: Config, prepared: Prepared, encoder: encoders.EncoderSpec, old: Spec | None
 ) -> Spec:
     """A saved model gives its sizes, and its relations keep their numbers."""
     settings = config.extraction

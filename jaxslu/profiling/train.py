@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import jax
 from etils import epath
-from ml_collections import ConfigDict
 
 from jaxslu import registry
+from jaxslu.config import Config
 from jaxslu.profiling import timing
 from jaxslu.report import Table
 from jaxslu.runtime.mesh import require_divisible
@@ -42,7 +42,7 @@ class TrainSpeed(NamedTuple):
     flops_per_second: float  # Of the encoder's matmuls on real words, forward and backward.
 
 
-def profile(config: ConfigDict, steps: int, models: int, folder: str | None) -> dict[str, Any]:
+def profile(config: Config, steps: int, models: int, folder: str | None) -> dict[str, Any]:
     """The speed of the config's model on its data. With a `folder`, also traces a few steps."""
     require_divisible(config.train.batch_size)
     task = registry.create_task(config)
@@ -62,7 +62,7 @@ def to_table(report: dict[str, Any]) -> Table:
     return Table(title, ["", "measured"], rows, [note])
 
 
-def time_training(task: Task, config: ConfigDict, steps: int | None, models: int = 1) -> TrainSpeed:
+def time_training(task: Task, config: Config, steps: int | None, models: int = 1) -> TrainSpeed:
     """The steps up to the first scoring, or at most `steps`; several `models` under `vmap`."""
     with tempfile.TemporaryDirectory() as folder:
         runs = [Run(task, config, epath.Path(folder) / str(at)) for at in range(models)]

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Int
-from ml_collections import ConfigDict
 
 from jaxslu.batches.cache import cached
+from jaxslu.config import Config
 from jaxslu.data import Example
 from jaxslu.data.reading import paused_gc
 from jaxslu.data.vocabulary import Numbering
@@ -37,9 +37,9 @@ class Corpus(NamedTuple):
     test: list[Example]
 
 
-def prepare(config: ConfigDict, with_errors: bool) -> Corpus:
+def prepare(config: Config, with_errors: bool) -> Corpus:
     wer = config.asr.wer if with_errors else None
-    key = [config.task, fingerprint(config.data), config.data.to_dict()]
+    key = [config.task, fingerprint(config.data), vars(config.data)]
     key += [config.punctuation.dev_words, wer]
     folder = cached(key, functools.partial(_write, config, wer))
     held = json.loads((folder / "held.json").read_text())
@@ -54,7 +54,7 @@ def prepare(config: ConfigDict, with_errors: bool) -> Corpus:
 
 
 @paused_gc()
-def _write(config: ConfigDict, wer: float | None, folder: Path) -> None:
+def _write(config: Config, wer: float | None, folder: Path) -> None:
     paths, normaliser = config.data, Normaliser(config.data.language)
     train, dev, test = load_splits(paths, config.punctuation.dev_words)
     said = [_read(row.text, normaliser) for row in train]

@@ -4,6 +4,7 @@ import itertools
 import logging
 import sys
 
+from jaxslu.config import DataConfig
 from jaxslu.data import Example, splits
 from jaxslu.data.passages.files import passage_files, read_with_splits
 from jaxslu.errors import UserError
@@ -14,7 +15,7 @@ log = logging.getLogger(__name__)
 _SENTENCE = 60  # Words that a cut may wait for the end of a sentence.
 
 
-def load_splits(data: splits.DataConfig, dev_words: int = sys.maxsize) -> splits.Parts[Example]:
+def load_splits(data: DataConfig, dev_words: int = sys.maxsize) -> splits.Parts[Example]:
     """Texts are few and long, so dev text is measured in words, and one text may be cut."""
     normaliser = Normaliser(data.language)
 
@@ -37,7 +38,7 @@ def scored_rows(path: str) -> list[Example]:
     return splits.scored_rows(path, read_with_splits)
 
 
-def fingerprint(data: splits.DataConfig) -> str:
+def fingerprint(data: DataConfig) -> str:
     return splits.fingerprint(data, splits.own_paths(data), passage_files)
 
 

@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 from jaxtyping import Int, UInt32
-from ml_collections import ConfigDict
 
 from jaxslu.batches.buckets import Shape
 from jaxslu.batches.plan import NOTHING, SAMPLED_BATCHES, Dealt, Plan
 from jaxslu.batches.ragged import offsets_of, pad_rows
 from jaxslu.batches.spellers import Speller, usual_room
 from jaxslu.batches.words import Batch
+from jaxslu.config import Config
 from jaxslu.punctuation.corpus import Corpus
 
 Starts = Int[np.ndarray, "steps rows"]  # Each window's first word.
@@ -22,7 +22,7 @@ class Sampler:
     An epoch tiles the text from a fresh offset, and takes some of its windows as they were heard.
     """
 
-    def __init__(self, corpus: Corpus, speller: Speller, config: ConfigDict) -> None:
+    def __init__(self, corpus: Corpus, speller: Speller, config: Config) -> None:
         self.corpus, self.speller = corpus, speller
         self.width, self.batch_size = config.punctuation.window, config.train.batch_size
         self.heard_share = config.punctuation.heard_share * (len(corpus.numbers) > corpus.said)

@@ -2,8 +2,8 @@
 
 import jax
 import numpy as np
-from ml_collections import ConfigDict
 
+from jaxslu.config import Config
 from jaxslu.encoders import Runner, draw_up
 from jaxslu.encoders.task import NetworkTask
 from jaxslu.encoders.transformer.spec import WORD_PIECES
@@ -29,7 +29,7 @@ class TrigramTask:
 
     sampler = None
 
-    def __init__(self, config: ConfigDict) -> None:
+    def __init__(self, config: Config) -> None:
         self.normaliser, self.corpus = Normaliser(config.data.language), prepare(config, False)
         self.trigram = trigram.count(self.corpus.words, self.corpus.numbers, self.corpus.labels)
 
@@ -41,7 +41,7 @@ class TrigramTask:
 
 
 class NeuralTask(NetworkTask):
-    def __init__(self, config: ConfigDict) -> None:
+    def __init__(self, config: Config) -> None:
         self.seed, self.normaliser = config.seed, Normaliser(config.data.language)
         share = 0 if config.loss.recipe == "baseline" else config.punctuation.heard_share
         self.corpus = corpus = prepare(config, with_errors=share > 0)
@@ -75,7 +75,7 @@ class NeuralTask(NetworkTask):
         return Model(Neural(runner, self.stride), self.normaliser)
 
 
-def create(config: ConfigDict) -> TrigramTask | NeuralTask:
+def create(config: Config) -> TrigramTask | NeuralTask:
     return TrigramTask(config) if config.punctuation.method == "trigram" else NeuralTask(config)
 
 

@@ -1,19 +1,17 @@
 """Decides what intent and slot model a config and its data call for."""
 
-from ml_collections import ConfigDict
-
 from jaxslu import encoders
-from jaxslu.config import uses_hypotheses
+from jaxslu.config import Config
 from jaxslu.errors import UserError
 from jaxslu.slu.prepare import Prepared
 from jaxslu.slu.spec import Spec
 from jaxslu.text import Edges, Normaliser
 
 
-def draw_up(config: ConfigDict, prepared: Prepared) -> tuple[Spec, encoders.Blueprint]:
+def draw_up(config: Config, prepared: Prepared) -> tuple[Spec, encoders.Blueprint]:
     """A saved model's labels keep their numbers, and the data's new ones follow."""
     corpus, normaliser = prepared.corpus, Normaliser.from_json(prepared.corpus.normaliser)
-    uses = corpus.arrays.counts[: 2 if uses_hypotheses(config) else 1].sum(axis=0)
+    uses = corpus.arrays.counts[: 2 if config.loss.uses_hypotheses else 1].sum(axis=0)
     blueprint = encoders.draw_up(config, corpus.words, uses)
     nothing = Spec(normaliser, blueprint.spec, [], [], {}, {})
     old = Spec.from_json(blueprint.before) if blueprint.before else nothing

@@ -8,12 +8,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from ml_collections import ConfigDict
-
 from jaxslu.asr import nbest
 from jaxslu.batches.cache import cached
 from jaxslu.batches.words import require_short
-from jaxslu.config import uses_hypotheses
+from jaxslu.config import Config
 from jaxslu.data import Example, Slot
 from jaxslu.data.reading import paused_gc
 from jaxslu.slu.encoding import Encoded, encode
@@ -33,14 +31,14 @@ class Prepared(NamedTuple):
     simulated: int  # Training rows whose hypotheses are simulated.
 
 
-def prepare(config: ConfigDict) -> Prepared:
+def prepare(config: Config) -> Prepared:
     """The seed plays no part, so that all the runs of a sweep share one preparation."""
-    may_simulate = uses_hypotheses(config) or config.compare_baseline
-    key = [fingerprint(config.data), config.data.to_dict(), config.asr.to_dict(), _rule(config)]
+    may_simulate = config.loss.uses_hypotheses or config.compare_baseline
+    key = [fingerprint(config.data), vars(config.data), vars(config.asr), _rule(config)]
     return _open(cached([*key, may_simulate], functools.partial(_write, config, may_simulate)))
 
 
-def _rule(config: ConfigDict) -> str:
+def _rule(config: Config) -> str:
     return "tem" if config.loss.pseudo_labels == "tem" else "eem"
 
 
@@ -60,7 +58,7 @@ def _revived(row: Example) -> Example:
 
 
 @paused_gc()
-def _write(config: ConfigDict, may_simulate: bool, folder: Path) -> None:
+def _write(config: Config, may_simulate: bool, folder: Path) -> None:
     normaliser, asr = Normaliser(config.data.language), config.asr
     train, dev, test, synonyms = load_splits(config.data)
     if asr.source == "simulated":

@@ -4,11 +4,11 @@ import functools
 from collections.abc import Container
 from typing import NamedTuple
 
+from jaxslu.config import DataConfig
 from jaxslu.data import Example, public, reading, splits
 from jaxslu.data.corpus import Corpus, Synonyms
 from jaxslu.data.holdout import hold_out
 from jaxslu.data.split_names import SPLITS
-from jaxslu.data.splits import DataConfig
 from jaxslu.errors import UserError
 from jaxslu.text import Normaliser
 

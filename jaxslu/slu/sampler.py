@@ -4,14 +4,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from jaxtyping import Float, Int, UInt32
-from ml_collections import ConfigDict
 
 from jaxslu.batches.buckets import choose_shapes
 from jaxslu.batches.plan import NOTHING, SAMPLED_BATCHES, Dealt, make_plan
 from jaxslu.batches.ragged import offsets_of, pad_rows
 from jaxslu.batches.spellers import positions_of, usual_room
 from jaxslu.batches.words import Batch, require_fit
-from jaxslu.config import loss_weights
+from jaxslu.config import Config
 from jaxslu.data.vocabulary import UNKNOWN_TAG, bio_tags
 from jaxslu.encoders import Blueprint
 from jaxslu.errors import UserError
@@ -36,9 +35,7 @@ class Sampler:
     the expected loss is that of a draw from the whole list, and no text is computed twice.
     """
 
-    def __init__(
-        self, corpus: Encoded, spec: Spec, blueprint: Blueprint, config: ConfigDict
-    ) -> None:
+    def __init__(self, corpus: Encoded, spec: Spec, blueprint: Blueprint, config: Config) -> None:
         self.arrays = arrays = corpus.arrays
         self.batch_size, self.rows = config.train.batch_size, len(arrays.intents)
         # A row without hypotheses counts as heard right, or its intent would seem rarer than it is.
@@ -60,7 +57,7 @@ class Sampler:
         self.tag_ids = _renumber(bio_tags(corpus.slot_types), bio_tags(spec.slot_types))
         self.unknown_is_outside = config.loss.pseudo_labels == "plain"
 
-        self.loss = loss = loss_weights(config)
+        self.loss = loss = config.loss.weights._asdict()
         for name in ("intent_transcript", "intent_asr", "kl"):
             loss[name] *= config.loss.intent_scale if spec.intents else 0
         loss["slot_transcript"] = float(bool(spec.slot_types))

@@ -5,8 +5,8 @@ import functools
 import itertools
 
 import jax
-from ml_collections import ConfigDict
 
+from jaxslu.config import Config
 from jaxslu.encoders.task import NetworkTask
 from jaxslu.errors import UserError
 from jaxslu.runtime.mesh import data_mesh
@@ -24,7 +24,7 @@ from jaxslu.task import Params
 
 
 class SluTask(NetworkTask):
-    def __init__(self, config: ConfigDict) -> None:
+    def __init__(self, config: Config) -> None:
         self.seed, self.prepared = config.seed, prepare(config)
         self.spec, self.blueprint = draw_up(config, self.prepared)
         self.sampler = Sampler(self.prepared.corpus, self.spec, self.blueprint, config)

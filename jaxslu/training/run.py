@@ -10,8 +10,8 @@ import jax
 import numpy as np
 from etils import epath
 from jaxtyping import Float
-from ml_collections import ConfigDict
 
+from jaxslu.config import Config
 from jaxslu.errors import UserError
 from jaxslu.runtime.mesh import is_writer, local_copy
 from jaxslu.task import Params, Task
@@ -34,7 +34,7 @@ class Progress:
 class Run:
     """Picks up from the folder's latest checkpoint, if it has one."""
 
-    def __init__(self, task: Task, config: ConfigDict, folder: epath.Path) -> None:
+    def __init__(self, task: Task, config: Config, folder: epath.Path) -> None:
         self.task, self.config, self.folder = task, config, folder
         self.checkpoints = Checkpoints(folder / "checkpoints")
         step = self.checkpoints.latest_step()

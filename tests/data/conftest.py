@@ -1,7 +1,8 @@
 import json
-from types import SimpleNamespace
 
 import pytest
+
+from jaxslu.config import DataConfig
 
 
 @pytest.fixture
@@ -21,9 +22,7 @@ def write(tmp_path):
 
 @pytest.fixture
 def data():
-    defaults = dict.fromkeys(("name", "root", "train", "dev", "test", "features"))
-    defaults |= {"domain": "all", "download": False, "language": "en", "dev_share": 0.1}
-    return lambda **settings: SimpleNamespace(**defaults | settings)
+    return DataConfig
 
 
 @pytest.fixture

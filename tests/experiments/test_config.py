@@ -2,9 +2,9 @@ from pathlib import Path
 
 import pytest
 
-from jaxslu.config import baseline_of, defaults, loss_weights
+from jaxslu.config import KEYS, Config
 from jaxslu.errors import UserError
-from jaxslu.experiments.config_file import flatten, load_config
+from jaxslu.experiments.config_file import load_config
 
 ROOT = Path(__file__).parents[2]
 HEAD = "from jaxslu.config import defaults\ndef get_config():\n    c = defaults()\n"
@@ -15,13 +15,17 @@ def test_shipped_configs_load_by_file_and_by_name(path):
     assert load_config(str(path)) == load_config(path.stem)
 
 
+def test_config_files_start_from_the_typed_defaults():
+    assert load_config("default") == Config()
+
+
 def test_arguments_and_overrides():
     flags = ["train.epochs=1e2", "compare_baseline", "data.name=None", "loss.kl=2", "data.dev=007"]
     config = load_config("massive:music", [f"--config.{flag}" for flag in flags])
     assert (config.data.domain, config.data.name, config.data.dev) == ("music", None, "007")
     assert (config.train.epochs, config.compare_baseline) == (100, True)
-    assert loss_weights(config) == {"intent_transcript": 1, "intent_asr": 1, "kl": 2, "slot_asr": 1}
-    assert list(loss_weights(baseline_of(config)).values()) == [1, 0, 0, 0]
+    assert config.loss.weights == (1, 1, 2, 1)
+    assert config.baseline().loss.weights == (1, 0, 0, 0)
     assert config.loss.kl == 2
 
 
@@ -73,4 +77,4 @@ def test_a_missing_config_lists_the_shipped_ones():
 def test_the_manual_lists_every_key():
     pages = ("configs", "punctuation", "extraction")
     page = "".join((ROOT / f"docs/{name}.md").read_text() for name in pages)
-    assert [key for key, _ in flatten(defaults()) if f"`{key}`" not in page] == []
+    assert [key for key in KEYS if f"`{key}`" not in page] == []

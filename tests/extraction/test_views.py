@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from jaxslu.config import defaults
+from jaxslu.config import AsrConfig
 from jaxslu.data.documents import Document, Entity, Mention
 from jaxslu.extraction.hearing import Hearing
 from jaxslu.extraction.spec import Label
@@ -91,8 +91,7 @@ def test_any_hypothesis_leaves_a_legal_path_and_mentions_in_order(data, rule):
 
 
 def test_real_hypotheses_are_shown_under_varied_punctuation():
-    asr = defaults().asr
-    asr.variants = 40
+    asr = AsrConfig(variants=40)
     heard = MARY._replace(asr=("so marry smith went to paris texas today",))
     views = Hearing([heard], Normaliser(), asr).views(heard, LABELS, "eem")
     assert {" ".join(filter(str.isalpha, view.forms)) for view in views} == set(heard.asr)

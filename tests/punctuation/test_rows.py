@@ -1,8 +1,8 @@
 import json
-from types import SimpleNamespace
 
 import pytest
 
+from jaxslu.config import DataConfig
 from jaxslu.data.passages import read_passages
 from jaxslu.errors import DataError
 from jaxslu.punctuation.rows import load_splits
@@ -11,8 +11,7 @@ SAID = "Well, hello there.\nHow are you?\n"
 
 
 def config(**paths):
-    keys = {"name": None, "dev": None, "test": None, "language": "en", "dev_share": 0.2}
-    return SimpleNamespace(**keys | paths)
+    return DataConfig(**{"dev_share": 0.2} | paths)
 
 
 def whisper(text):

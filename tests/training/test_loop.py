@@ -15,7 +15,7 @@ from etils import epath
 from jaxslu.batches.buckets import Shape
 from jaxslu.batches.plan import Plan
 from jaxslu.batches.words import Batch, Distinct, WordBatch
-from jaxslu.config import defaults
+from jaxslu.config import Config, TrainConfig
 from jaxslu.errors import UserError
 from jaxslu.training import feed
 from jaxslu.training.loop import fit
@@ -74,8 +74,7 @@ class Fit:
 
 
 def run_of(task, folder, **train):
-    config = defaults()
-    config.train.update({"epochs": 3, "learning_rate": 0.1} | train)
+    config = Config(train=TrainConfig(**{"epochs": 3, "learning_rate": 0.1} | train))
     return Run(task, config, epath.Path(folder))
 
 
@@ -84,7 +83,7 @@ def assert_close(first, second, tolerance=0):
 
 
 def test_it_is_optax_adamw_on_the_rows_that_a_batch_names(tmp_path):
-    task, decay = Fit(), optax.add_decayed_weights(defaults().train.weight_decay)
+    task, decay = Fit(), optax.add_decayed_weights(TrainConfig().weight_decay)
     adam = optax.chain(optax.clip_by_global_norm(5), optax.scale_by_adam(b2=0.98), decay)
     run, params = run_of(task, tmp_path), task.initial_params()
 
