@@ -34,7 +34,7 @@ class Loaded(NamedTuple):
 
 
 def create_task(config: "Config") -> Any:
-    """A `jaxslu.task.Task` whose `test(params)` gives a `jaxslu.report.Evaluation`."""
+    """A `Trainee` whose `test(params)` gives a `jaxslu.report.Evaluation`."""
     return _module(config.task, "task").create(config)
 
 

@@ -18,7 +18,7 @@ from jaxslu import cli, registry
 from jaxslu.errors import UserError
 
 if TYPE_CHECKING:
-    from jaxslu.experiments.study import Plan
+    from jaxslu.studies.conducting import Plan
 
 command = cli.Command(__doc__)
 FLAGS = command.flags
@@ -54,9 +54,9 @@ def main(arguments: list[str]) -> None:
     from jaxslu.batches.cache import digest
     from jaxslu.data.files import replacing
     from jaxslu.data.overwriting import protect_inputs
-    from jaxslu.experiments import study, study_report
     from jaxslu.report import render_table
     from jaxslu.report.page import render_page
+    from jaxslu.studies import conducting, report
 
     settings = {name: FLAGS[name].value for name in FLAGS if name not in ("output", "json")}
     folder = Path(FLAGS.output or f"runs/study-{digest(settings)[:8]}")
@@ -66,20 +66,20 @@ def main(arguments: list[str]) -> None:
         protect_inputs("--output", path, [FLAGS.data, *FLAGS.asr, *models])
     plan = _plan()
     folder.mkdir(parents=True, exist_ok=True)  # Before the work, in case it cannot be made.
-    results = study.conduct(plan)
+    results = conducting.conduct(plan)
     as_json = json.dumps(results, indent=2)
-    html = render_page(f"jaxslu study: {FLAGS.data}", study_report.blocks(results), settings)
+    html = render_page(f"jaxslu study: {FLAGS.data}", report.blocks(results), settings)
     for path, text in ((numbers, as_json), (page, html)):
         with replacing(path) as stream:
             stream.write(text.encode(errors="replace"))
-    print(as_json if FLAGS.json else "\n\n".join(map(render_table, study_report.tables(results))))
+    print(as_json if FLAGS.json else "\n\n".join(map(render_table, report.tables(results))))
     cli.log.info("The figures are in %s", page)
 
 
 def _plan() -> "Plan":
-    from jaxslu.experiments.study import METRICS, Plan
-    from jaxslu.experiments.study_findings import AUTO, NEURAL
     from jaxslu.runtime.compiling import keep_compiled_programs
+    from jaxslu.studies.conducting import METRICS, Plan
+    from jaxslu.studies.findings import AUTO, NEURAL
 
     wers = _wers()
     keep_compiled_programs()

@@ -22,10 +22,10 @@ from jaxslu.encoders.specs import EncoderSpec, from_json
 from jaxslu.encoders.transformer.spec import BertSpec
 from jaxslu.encoders.transformer.weights import read_pretrained
 from jaxslu.errors import UserError
+from jaxslu.models.params import TABLE, Params
 from jaxslu.runtime.compiling import quick_jit
 from jaxslu.runtime.devices import pace, training_dtype
 from jaxslu.store import SavedModel, load_folder
-from jaxslu.task import TABLE, Params
 
 log = logging.getLogger(__name__)
 

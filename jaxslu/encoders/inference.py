@@ -16,11 +16,11 @@ from jaxslu.batches.words import WordBatch
 from jaxslu.encoders.bilstm.spec import BiLSTMSpec
 from jaxslu.encoders.projections import Projections
 from jaxslu.encoders.specs import EncoderSpec
+from jaxslu.models.params import TABLE, Params
 from jaxslu.models.serving import ServingEncoder, laid_out
 from jaxslu.runtime.compiling import quick_jit
 from jaxslu.runtime.devices import on_cpu, refuse_forks
 from jaxslu.runtime.mesh import data_mesh, replicate, replicated, shard
-from jaxslu.task import TABLE, Params
 
 IN_FLIGHT = 4  # Batches that the device works on while the host reads earlier ones.
 

@@ -1,11 +1,11 @@
-"""The half of a `jaxslu.task.Task` that is the same for every network round an encoder."""
+"""The half of a `Trainee` that is the same for every network round an encoder."""
 
 from typing import Any
 
 import numpy as np
 
 from jaxslu.encoders.blueprint import Blueprint
-from jaxslu.task import Params
+from jaxslu.models.params import Params
 
 
 class NetworkTask:

@@ -56,7 +56,7 @@ def conduct(experiments: Sequence[Experiment], together: int = 1) -> list[Evalua
             label = group[0].config.loss.recipe if len(group) == 1 else f"{len(group)} models"
             for run, params in zip(group, fit(group, label), strict=True):
                 if is_writer():
-                    save_folder(run.folder / "model", run.task.export(params))
+                    save_folder(run.folder / "model", run.task.export(params))  # type: ignore[attr-defined]
                 results[run] = run.task.test(params)  # type: ignore[attr-defined]
         return [_conclude(own, results) for own in runs]
 

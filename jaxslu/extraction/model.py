@@ -18,8 +18,8 @@ from jaxslu.extraction.pairs import Mentions
 from jaxslu.extraction.spec import Spec
 from jaxslu.extraction.tokens import shapes_of, trimmed
 from jaxslu.extraction.windows import BLOCK_MENTIONS, blocks, windows
+from jaxslu.models.params import Params
 from jaxslu.store import SavedModel
-from jaxslu.task import Params
 from jaxslu.text import OffsetMap, Word, tags_to_spans
 
 

@@ -17,8 +17,8 @@ from jaxslu.extraction.passages import prior_logits, repeats_corefer
 from jaxslu.extraction.prepare import Prepared, prepare
 from jaxslu.extraction.sampler import Sampler
 from jaxslu.extraction.spec import Spec
+from jaxslu.models.params import Params
 from jaxslu.store import SavedModel, load_folder
-from jaxslu.task import Params
 from jaxslu.text import Normaliser
 
 LEAST_WINDOW = 32

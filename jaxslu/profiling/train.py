@@ -12,7 +12,7 @@ from jaxslu.config import Config
 from jaxslu.profiling import timing
 from jaxslu.report import Table
 from jaxslu.runtime.mesh import require_divisible
-from jaxslu.task import Task
+from jaxslu.training.contract import Trainee
 from jaxslu.training.loop import Trainer
 from jaxslu.training.run import Run
 
@@ -62,7 +62,7 @@ def to_table(report: dict[str, Any]) -> Table:
     return Table(title, ["", "measured"], rows, [note])
 
 
-def time_training(task: Task, config: Config, steps: int | None, models: int = 1) -> TrainSpeed:
+def time_training(task: Trainee, config: Config, steps: int | None, models: int = 1) -> TrainSpeed:
     """The steps up to the first scoring, or at most `steps`; several `models` under `vmap`."""
     with tempfile.TemporaryDirectory() as folder:
         runs = [Run(task, config, epath.Path(folder) / str(at)) for at in range(models)]

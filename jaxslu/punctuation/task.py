@@ -8,6 +8,7 @@ from jaxslu.encoders import Runner, draw_up
 from jaxslu.encoders.task import NetworkTask
 from jaxslu.encoders.transformer.spec import WORD_PIECES
 from jaxslu.errors import UserError
+from jaxslu.models.params import Params
 from jaxslu.punctuation import trigram
 from jaxslu.punctuation.corpus import Corpus, prepare
 from jaxslu.punctuation.evaluation import PunctuationEvaluation, evaluate_model
@@ -18,7 +19,6 @@ from jaxslu.punctuation.sampler import Sampler
 from jaxslu.punctuation.windows import Neural
 from jaxslu.runtime.mesh import data_mesh
 from jaxslu.store import SavedModel
-from jaxslu.task import Params
 from jaxslu.text import Normaliser
 
 PIECES_TO_SPARE = 0.1  # So that most windows of prediction fit the width of those of training.

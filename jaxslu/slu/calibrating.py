@@ -7,6 +7,7 @@ import numpy as np
 import scipy.optimize
 from jaxtyping import Bool, Float
 
+from jaxslu.models.params import Params
 from jaxslu.slu.calibration import Calibration, softmax
 from jaxslu.slu.decoding import Decoder
 from jaxslu.slu.evaluation import evaluate_model
@@ -15,7 +16,6 @@ from jaxslu.slu.references import References
 from jaxslu.slu.reliability import Outcomes
 from jaxslu.slu.scores import slot_outcomes
 from jaxslu.slu.spec import Spec
-from jaxslu.task import Params
 
 PRIOR = 2.0  # The pull towards no change, so that a few dev rows, all right, do no harm.
 

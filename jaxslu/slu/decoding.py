@@ -15,9 +15,9 @@ from jaxslu.batches.ahead import ahead
 from jaxslu.batches.words import pad_to
 from jaxslu.encoders import Runner
 from jaxslu.encoders.inference import IN_FLIGHT
+from jaxslu.models.params import Params
 from jaxslu.slu.network import Lattice, Tagged
 from jaxslu.slu.spec import Spec
-from jaxslu.task import Params
 
 
 class Scored(NamedTuple):

@@ -18,11 +18,11 @@ from jaxslu.batches.words import Distinct, Pieces, WordBatch
 from jaxslu.data.vocabulary import WORD_CHARACTERS, bio_tags, spell
 from jaxslu.encoders.transformer.spec import BertSpec
 from jaxslu.errors import UserError
+from jaxslu.models.params import TABLE, Params
 from jaxslu.slu.calibration import softmax
 from jaxslu.slu.network import Lattice, Network
 from jaxslu.slu.spec import Spec
 from jaxslu.store import SavedModel, write_together
-from jaxslu.task import TABLE, Params
 
 PROGRAM, VOCABULARY, TOKENIZER = "model.jax_export", "vocabulary.json", "tokenizer.json"
 PLATFORMS = ("cpu", "cuda", "rocm", "tpu")

@@ -10,6 +10,7 @@ from jax.sharding import Mesh
 from jaxslu.batches.chunks import CHARACTERS, chunks
 from jaxslu.batches.words import require_short
 from jaxslu.errors import DataError
+from jaxslu.models.params import Params
 from jaxslu.slu import nbest
 from jaxslu.slu.calibration import softmax
 from jaxslu.slu.decoding import Decoder, Scored, Tagging
@@ -18,7 +19,6 @@ from jaxslu.slu.predictions import Prediction
 from jaxslu.slu.readings import Intent, Reader
 from jaxslu.slu.spec import Spec
 from jaxslu.store import SavedModel
-from jaxslu.task import Params
 
 Request = str | tuple[str, ...]  # A text, or an n-best list.
 

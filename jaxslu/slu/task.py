@@ -9,6 +9,7 @@ import jax
 from jaxslu.config import Config
 from jaxslu.encoders.task import NetworkTask
 from jaxslu.errors import UserError
+from jaxslu.models.params import Params
 from jaxslu.runtime.mesh import data_mesh
 from jaxslu.slu.blueprint import draw_up
 from jaxslu.slu.calibrating import calibrate
@@ -20,7 +21,6 @@ from jaxslu.slu.references import References
 from jaxslu.slu.sampler import Sampler
 from jaxslu.slu.spec import Spec
 from jaxslu.store import SavedModel
-from jaxslu.task import Params
 
 
 class SluTask(NetworkTask):

@@ -14,7 +14,7 @@ from jaxslu.batches.plan import NOTHING, Dealt
 from jaxslu.batches.words import Batch
 from jaxslu.config import Config, is_pretrained
 from jaxslu.runtime.devices import pace
-from jaxslu.task import Task
+from jaxslu.training.contract import Trainee
 from jaxslu.training.window import Knobs, Layout, Window
 
 LEAST_STEPS = 8  # In a call, unless the run or `train.checkpoint_steps` has fewer.
@@ -25,7 +25,7 @@ MOST_BYTES = 2**27  # Of a window, unless the least steps need more.
 class Feed:
     """For one model, or for several that share a plan."""
 
-    def __init__(self, tasks: Sequence[Task], configs: Sequence[Config]) -> None:
+    def __init__(self, tasks: Sequence[Trainee], configs: Sequence[Config]) -> None:
         self._members = [_Member(*pair) for pair in zip(tasks, configs, strict=True)]
         self._plan, self._train = tasks[0].sampler.plan, configs[0].train
         self._order = functools.lru_cache(1)(self._plan.order)
@@ -102,7 +102,7 @@ class Feed:
 
 
 class _Member:
-    def __init__(self, task: Task, config: Config) -> None:
+    def __init__(self, task: Trainee, config: Config) -> None:
         self._sampler, self._seed, train = task.sampler, config.seed, config.train
         self._total = train.epochs * task.sampler.plan.steps
         self._rising, self._noise = train.warmup * self._total, _bits(config.seed)

@@ -13,8 +13,8 @@ import jax
 import numpy as np
 from tqdm import tqdm
 
+from jaxslu.models.params import Params
 from jaxslu.runtime.mesh import anyone, data_mesh, is_writer, replicate
-from jaxslu.task import Params
 from jaxslu.training.feed import Feed
 from jaxslu.training.run import Run
 from jaxslu.training.signals import RESUMABLE, stop_requests

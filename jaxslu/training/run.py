@@ -13,9 +13,10 @@ from jaxtyping import Float
 
 from jaxslu.config import Config
 from jaxslu.errors import UserError
+from jaxslu.models.params import Params
 from jaxslu.runtime.mesh import is_writer, local_copy
-from jaxslu.task import Params, Task
 from jaxslu.training.checkpoints import Checkpoints
+from jaxslu.training.contract import Trainee
 from jaxslu.training.saver import Saver
 from jaxslu.training.step import State, initial_state
 
@@ -34,7 +35,7 @@ class Progress:
 class Run:
     """Picks up from the folder's latest checkpoint, if it has one."""
 
-    def __init__(self, task: Task, config: Config, folder: epath.Path) -> None:
+    def __init__(self, task: Trainee, config: Config, folder: epath.Path) -> None:
         self.task, self.config, self.folder = task, config, folder
         self.checkpoints = Checkpoints(folder / "checkpoints")
         step = self.checkpoints.latest_step()

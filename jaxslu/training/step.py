@@ -13,9 +13,10 @@ from jax.sharding import Mesh
 from jaxtyping import Array, Float
 
 from jaxslu.batches.words import Batch
+from jaxslu.models.params import TABLE, Params
 from jaxslu.runtime.compiling import quick_jit
 from jaxslu.runtime.mesh import replicated, row_shardings
-from jaxslu.task import TABLE, Objective, Params
+from jaxslu.training.contract import Objective
 from jaxslu.training.window import Knobs, Layout, Window
 
 _ADAM = optax.scale_by_adam(b2=0.98)  # A short memory suits runs of a few hundred steps.

@@ -10,7 +10,7 @@ from jaxslu.encoders.transformer.families import BUCKETS, FAMILIES, Family
 from jaxslu.encoders.transformer.spec import BertSpec
 from jaxslu.encoders.transformer.tokenizer import read_tokenizer
 from jaxslu.errors import UserError
-from jaxslu.task import TABLE, Params
+from jaxslu.models.params import TABLE, Params
 
 
 def read_pretrained(name: str) -> tuple[BertSpec, Params]:

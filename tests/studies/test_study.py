@@ -8,9 +8,9 @@ import pytest
 
 from jaxslu import train
 from jaxslu.data.documents import SAMPLE, Document, Entity, Mention, read_documents, write_documents
-from jaxslu.experiments import study, study_report
-from jaxslu.experiments.study_findings import AUTO, NEURAL
 from jaxslu.report.page import render_page
+from jaxslu.studies import conducting, report
+from jaxslu.studies.findings import AUTO, NEURAL
 from jaxslu.text import Normaliser
 
 DATA = f"--data={SAMPLE / 'train.jsonl'}"
@@ -72,18 +72,18 @@ def test_each_condition_reaches_the_model(tmp_path):
     (tmp_path / "heard.txt").write_text("ann ask bob or cy about who")
     punctuators = {AUTO: punctuator(""), NEURAL: punctuator(",")}
     paths = [str(tmp_path / name) for name in ("data.jsonl", "heard.txt")]
-    results = study.conduct(
-        study.Plan(paths[0], "extraction", [model, baseline], punctuators, paths[1:])
+    results = conducting.conduct(
+        conducting.Plan(paths[0], "extraction", [model, baseline], punctuators, paths[1:])
     )
     clean, heard = zip(*results["scores"]["evs"].values(), strict=True)
     assert [score["value"] for score in clean] == [1, 0.75, 0.25, 0, 0.25]
     assert heard[0]["value"] == (3 - 0.5625) / 4
     assert results["recognisers"][1]["wer"] == 1 / 7
     assert [gains[0]["value"] for gains in results["gains"]["evs"].values()] == [1, 0.5, 0, 0, 0.25]
-    assert study_report.blocks(results)[1].series["Period,Comma"][0] == 75
+    assert report.blocks(results)[1].series["Period,Comma"][0] == 75
     # One document leaves nothing to resample.
     assert not re.search(r'"(low|high)": [^n]', json.dumps(results))
-    shown = render_page("", study_report.blocks(results), {})
+    shown = render_page("", report.blocks(results), {})
     assert "No intervals" in shown and not re.search(r"\d \[", shown)
 
 

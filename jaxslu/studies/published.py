@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from jaxslu.experiments.study_findings import ALL, AUTO, PERIOD, PERIOD_COMMA, Curve, Grid
+from jaxslu.studies.findings import ALL, AUTO, PERIOD, PERIOD_COMMA, Curve, Grid
 
 _WERS = [0, 7.6, 10.8, 17.7, 24.1]
 _SCORES: dict[str, dict[str, list[float]]] = {

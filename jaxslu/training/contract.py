@@ -8,12 +8,7 @@ from jaxtyping import Array, Float, Int, UInt32
 
 from jaxslu.batches.plan import Dealt, Plan
 from jaxslu.batches.words import Batch
-from jaxslu.store import SavedModel
-
-# {"network": Linen parameters}, and under TABLE the word vectors if they are learned. A step
-# reads and updates only the rows that its batch names; row 0, the unknown word, never changes.
-Params = dict[str, Any]
-TABLE = "table"
+from jaxslu.models.params import Params
 
 
 class Objective(Hashable, Protocol):
@@ -41,7 +36,7 @@ class Sampler(Protocol):
         """Some batches of one of the plan's shapes, stacked. A row of `NOTHING` is empty."""
 
 
-class Task(Protocol):
+class Trainee(Protocol):
     """One model and its data."""
 
     @property
@@ -68,5 +63,3 @@ class Task(Protocol):
 
     def dev_scores(self, params: Params) -> dict[str, float]:
         """Scores to log. The model with the highest mean of them is kept."""
-
-    def export(self, params: Params) -> SavedModel: ...

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from jaxslu.experiments.study_findings import ALL, AUTO, NEURAL, Grid, analyse, fit
-from jaxslu.experiments.study_published import PUBLISHED
+from jaxslu.studies.findings import ALL, AUTO, NEURAL, Grid, analyse, fit
+from jaxslu.studies.published import PUBLISHED
 
 WERS = np.array([[0, 0], [0.1, 0.12], [0.3, 0.28]])
 

@@ -2,7 +2,7 @@ import pytest
 
 from jaxslu.data.documents import Document
 from jaxslu.errors import DataError
-from jaxslu.experiments.study_recognisers import gather
+from jaxslu.studies.recognisers import gather
 from jaxslu.text import Normaliser
 
 TEXTS = ["the river rose in the night", "nobody sold bread on sunday", "her train left very early"]

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
-from jaxslu.experiments.study_findings import AUTO, NEURAL, analyse
-from jaxslu.experiments.study_published import PUBLISHED
 from jaxslu.report import Bars, Block, Plot, Series, Table
 from jaxslu.report.cells import percent
+from jaxslu.studies.findings import AUTO, NEURAL, analyse
+from jaxslu.studies.published import PUBLISHED
 
 Results = dict[str, Any]  # As in study.json.
 Number = dict[str, Any]  # "value", "low" and "high", any of which may be None.

@@ -10,9 +10,6 @@ from tqdm import tqdm
 from jaxslu.data import Example
 from jaxslu.data.documents import Document, spoken
 from jaxslu.errors import UserError
-from jaxslu.experiments import study_findings as findings
-from jaxslu.experiments.study_findings import ALL, AUTO, PERIOD, PERIOD_COMMA, Draws, Grid
-from jaxslu.experiments.study_recognisers import gather
 from jaxslu.extraction.rows import scored_rows as scored_documents
 from jaxslu.extraction.scores import tally
 from jaxslu.extraction.value_mentions import MIN_TEXT_MATCH
@@ -21,6 +18,9 @@ from jaxslu.slu.evaluation import evaluate_model
 from jaxslu.slu.references import References
 from jaxslu.slu.rows import scored_rows
 from jaxslu.slu.scores import Counts, count_table, score
+from jaxslu.studies import findings
+from jaxslu.studies.findings import ALL, AUTO, PERIOD, PERIOD_COMMA, Draws, Grid
+from jaxslu.studies.recognisers import gather
 from jaxslu.text import CONDITIONS, read_marked, transfer
 
 log = logging.getLogger(__name__)

@@ -1,0 +1,1 @@
+"""What recognition errors and missing punctuation cost a model."""
