@@ -25,6 +25,7 @@ from jaxslu.errors import UserError
 from jaxslu.models.params import TABLE, Params
 from jaxslu.runtime.compiling import quick_jit
 from jaxslu.runtime.devices import pace, training_dtype
+from jaxslu.runtime.keys import quick_key
 from jaxslu.store import SavedModel, load_folder
 
 log = logging.getLogger(__name__)
@@ -163,10 +164,7 @@ def _read_vectors(path: str, words: frozenset[str], most: int, _digest: str) -> 
 
 @functools.cache
 def _initialiser(network: nn.Module) -> jax.stages.Wrapped:
-    # XLA's own generator compiles a third faster than the default one.
-    return quick_jit(
-        lambda seed, words: network.init(jax.random.key(seed, impl="rbg"), words)["params"]
-    )
+    return quick_jit(lambda seed, words: network.init(quick_key(seed), words)["params"])
 
 
 def _inherit(params: Params, old: Params) -> None:

@@ -1,5 +1,7 @@
 """A bidirectional LSTM layer that keeps everything it can out of the recurrence."""
 
+import functools
+
 import jax
 import jax.numpy as jnp
 from flax import linen as nn
@@ -7,6 +9,8 @@ from jax import lax
 from jaxtyping import Array, Bool, Float, Int
 
 from jaxslu.crf.chain import scan
+from jaxslu.models.products import contract, project
+from jaxslu.runtime.devices import pace
 
 _UNROLL = 32
 
@@ -37,19 +41,17 @@ class BiLSTM(nn.Module):
             "recurrent", nn.initializers.lecun_uniform(batch_axis=0), (2, units, 4 * units)
         )
 
-        # Tensor cores want multiples of 8. A unit whose weights are zero stays zero.
-        spare = 0 if self.dtype == "float32" else -units % 8
-        kernel, bias, recurrent = (
-            _widen(array, units, spare).astype(self.dtype) for array in (kernel, bias, recurrent)
-        )
+        # A unit whose weights are zero stays zero.
+        spare = 0 if self.dtype == "float32" else -units % pace().tile
+        kernel, bias, recurrent = (_widen(x, units, spare) for x in (kernel, bias, recurrent))
         recurrent = jnp.pad(recurrent, ((0, 0), (0, spare), (0, 0)))
 
-        gates = inputs.astype(self.dtype) @ kernel
-        gates = gates if index is None else gates[index]
-        forward, backward = jnp.split(gates + bias[None, None], 2, axis=-1)
+        gates = project(inputs, kernel, bias, self.dtype)
+        forward, backward = jnp.split(gates if index is None else gates[index], 2, axis=-1)
         both = jnp.stack([mask, mask[::-1]], axis=1)[..., None]
-        states = _recur(jnp.stack([forward, backward[::-1]], axis=1), recurrent, both)
-        return jnp.concatenate([states[:, 0, :, :units], states[::-1, 1, :, :units]], axis=-1)
+        states = _recur(self.dtype, jnp.stack([forward, backward[::-1]], axis=1), recurrent, both)
+        ahead, back = jnp.unstack(states[..., :units], axis=1)
+        return jnp.concatenate([ahead, back[::-1]], axis=-1)
 
     def over(
         self, states: Float[Array, "batch time size"], lengths: Int[Array, " batch"]
@@ -68,29 +70,34 @@ def _widen(array: Array, units: int, spare: int) -> Array:
 
 
 def cell(gates: Array, memory: Array, mask: Array) -> tuple[Array, Array]:
-    enter, keep, update, show = jnp.split(gates.astype(jnp.float32), 4, axis=-1)
+    enter, keep, update, show = jnp.split(gates, 4, axis=-1)
     # The forget gate starts open, so that early training sees the whole utterance.
     memory = _sigmoid(keep + 1) * memory + _sigmoid(enter) * jnp.tanh(update)
     # With no memory in the padding, the backward direction starts afresh at the last word.
     memory = jnp.where(mask, memory, 0)
-    return (_sigmoid(show) * jnp.tanh(memory)).astype(gates.dtype), memory
+    return _sigmoid(show) * jnp.tanh(memory), memory
 
 
 def _sigmoid(x: Array) -> Array:
     return 0.5 * jnp.tanh(0.5 * x) + 0.5
 
 
-def multiply(values: Array, weights: Array, is_zero: Array) -> Array:
+def multiply(values: Array, weights: Array, is_zero: Array, spec: str = "dbu,dug->dbg") -> Array:
     """One step's matmul. A CPU skips the first, which is a tenth of a short utterance's."""
 
+    def whole(values: Array, weights: Array) -> Array:
+        return contract(spec, values.astype(weights.dtype), weights)
+
     def skipping(values: Array, weights: Array) -> Array:
-        shape = (*values.shape[:-1], weights.shape[-1])
-        return lax.cond(is_zero, lambda: jnp.zeros(shape, values.dtype), lambda: values @ weights)
+        like = jax.eval_shape(whole, values, weights)
+        return lax.cond(is_zero, lambda *_: jnp.zeros(like.shape), whole, values, weights)
 
-    return lax.platform_dependent(values, weights, cpu=skipping, default=jnp.matmul)
+    return lax.platform_dependent(values, weights, cpu=skipping, default=whole)
 
 
-def _forward(inputs: Gates, weights: Weights, mask: Mask) -> tuple[States, tuple]:
+def _forward(dtype: str, inputs: Gates, weights: Weights, mask: Mask) -> tuple[States, tuple]:
+    weights = weights.astype(dtype)
+
     def step(carry: tuple, token: tuple) -> tuple[tuple, tuple]:
         (state, memory), (gates, real, is_first) = carry, token
         gates += multiply(state, weights, is_first)
@@ -99,20 +106,17 @@ def _forward(inputs: Gates, weights: Weights, mask: Mask) -> tuple[States, tuple
 
     zeros = jnp.zeros((*inputs.shape[1:3], weights.shape[1]), jnp.float32)
     tokens = (inputs, mask, jnp.arange(inputs.shape[0]) == 0)
-    _, (states, gates, memories) = scan(
-        step, (zeros.astype(inputs.dtype), zeros), tokens, unroll=_UNROLL
-    )
+    _, (states, gates, memories) = scan(step, (zeros, zeros), tokens, unroll=_UNROLL)
     return states, (states, gates, memories, weights, mask)
 
 
-def _backward(saved: tuple, d_states: States) -> tuple[Gates, Weights, None]:
+def _backward(dtype: str, saved: tuple, d_states: States) -> tuple[Gates, Weights, None]:
     """Autodiff would add to the weights' gradient at each step; here it is one large matmul."""
     states, gates, memories, weights, mask = saved
-    transposed = weights.swapaxes(1, 2)
 
     def step(carry: tuple, token: tuple) -> tuple[tuple, Array]:
         (d_next, d_memory), (d_state, gates, memory, real, is_last) = carry, token
-        d_state += multiply(d_next, transposed, is_last)
+        d_state += multiply(d_next, weights, is_last, "dbg,dug->dbu")
         _, pull_back = jax.vjp(lambda gates, memory: cell(gates, memory, real), gates, memory)
         d_gates, d_memory = pull_back((d_state, d_memory))
         return (d_gates, d_memory), d_gates
@@ -120,12 +124,13 @@ def _backward(saved: tuple, d_states: States) -> tuple[Gates, Weights, None]:
     zeros = (jnp.zeros_like(gates[0]), jnp.zeros_like(memories[0]))
     tokens = (d_states, gates, memories, mask, jnp.arange(len(gates)) == len(gates) - 1)
     _, d_gates = scan(step, zeros, tokens, reverse=True, unroll=_UNROLL)
-    return d_gates, jnp.einsum("tdbu,tdbg->dug", states[:-1], d_gates[1:]), None
+    pair = (x.astype(dtype) for x in (states[:-1], d_gates[1:]))
+    return d_gates, contract("tdbu,tdbg->dug", *pair), None
 
 
-@jax.custom_vjp
-def _recur(inputs: Gates, weights: Weights, mask: Mask) -> States:
-    return _forward(inputs, weights, mask)[0]
+@functools.partial(jax.custom_vjp, nondiff_argnums=(0,))
+def _recur(dtype: str, inputs: Gates, weights: Weights, mask: Mask) -> States:
+    return _forward(dtype, inputs, weights, mask)[0]
 
 
 _recur.defvjp(_forward, _backward)

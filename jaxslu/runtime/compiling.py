@@ -11,6 +11,9 @@ from jaxslu.caches import cache_folder
 from jaxslu.errors import UserError
 from jaxslu.runtime.devices import on_cpu
 
+# The time goes to library matmuls, so LLVM's harder work only delays the start.
+_CPU_OPTIONS = {"xla_backend_optimization_level": 1, "xla_llvm_disable_expensive_passes": True}
+
 
 def keep_compiled_programs() -> None:
     """Turns on JAX's persistent cache, unless the user has already given it a folder."""
@@ -23,9 +26,8 @@ def keep_compiled_programs() -> None:
 def quick_jit(
     function: Callable[..., Any], dtype: str = "float32", **options: Any
 ) -> jax.stages.Wrapped:
-    """On a CPU the time goes to library matmuls, so LLVM's harder work only delays the start."""
-    lighter = {"xla_backend_optimization_level": 1} if on_cpu() else None
-    return jax.jit(at_precision(function, dtype), compiler_options=lighter, **options)
+    chosen = _CPU_OPTIONS if on_cpu() else None
+    return jax.jit(at_precision(function, dtype), compiler_options=chosen, **options)
 
 
 def at_precision[F: Callable[..., Any]](function: F, dtype: str = "float32") -> F:

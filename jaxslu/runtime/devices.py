@@ -21,6 +21,7 @@ class Pace(NamedTuple):
     compile_seconds: float  # For one shape of a training step.
     call_seconds: float  # How long a call may keep progress and a request to stop waiting.
     together: int  # Models to train at once.
+    tile: int  # Matmuls in bfloat16 are fastest on sizes that are multiples of this.
 
     def seconds(self, positions: float, work: int) -> float:
         """To train on so many positions, for a network that multiplies `work` times for each."""
@@ -53,7 +54,7 @@ def may_have_accelerator() -> bool:
 
 
 def pace() -> Pace:
-    return Pace(1e11, 1e5, 2.5, 2.0, 1) if on_cpu() else Pace(5e13, 1e6, 6.0, 0.5, 16)
+    return Pace(1.2e11, 1e5, 5.0, 2.0, 1, 1) if on_cpu() else Pace(5e13, 1e6, 6.0, 0.5, 16, 8)
 
 
 def training_dtype(precision: str, work: int) -> str:

@@ -103,7 +103,7 @@ def test_the_cache_keeps_only_whole_results():
     with pytest.raises(OSError, match="disk full"):
         cached("key", fail)
     folder = cached("key", lambda folder: (folder / "whole").touch())
-    assert [file.name for file in folder.iterdir()] == ["whole"]
+    assert {file.name for file in folder.iterdir()} == {"whole", "log.json"}
     assert cached("key", fail) == folder
     assert folder.parent.stat().st_mode & 0o077 == 0
 
