@@ -10,8 +10,9 @@ import numpy as np
 import torch
 import transformers
 
+from jaxslu import encoders
+from jaxslu.config import Config
 from jaxslu.encoders.transformer import hub
-from jaxslu.encoders.transformer.weights import read_pretrained
 
 TEXTS = [
     "play Bohemian Rhapsody by queen on the living-room speaker",
@@ -37,12 +38,12 @@ def their_states(folder, sentences):
 
 
 def our_states(name, sentences):
-    spec, weights = read_pretrained(name)
+    spec, weights = encoders.choose(Config().changed({"model.encoder": name}))
     speller = spec.speller([word for words in sentences for word in words], weights["table"])
     lengths = np.array([len(words) for words in sentences], np.int32)
     filled = np.arange(256) < lengths[:, None]
     batch = speller.batch(filled * (filled.cumsum().reshape(filled.shape) - 1), lengths)
-    states = jax.jit(spec.module().apply)({"params": weights["network"]["encoder"]}, batch)
+    states = jax.jit(spec.network().apply)({"params": weights["network"]["encoder"]}, batch)
     return np.asarray(states)[filled]
 
 

@@ -104,7 +104,7 @@ class TrainConfig:
     epochs: Count = 12
     batch_size: Count = 32  # Utterances a step over all devices, hypotheses included.
     learning_rate: float = 4e-3  # Adam's peak rate; it then falls linearly to zero.
-    pretrained_rate: float = 1e-4  # The same, for the weights of a pretrained encoder.
+    pretrained_rate: float | None = None  # The same, for a pretrained encoder. Unset: its family's.
     warmup: Share = 0.1  # The share of all steps in which the rate rises.
     weight_decay: float = 0.2  # As in AdamW: each step shrinks weights by this times the rate.
     clip_norm: Positive = 5.0
@@ -226,7 +226,3 @@ def defaults() -> "ConfigDict":
         section, field = key.split(".")
         nested[section][field] = config_dict.placeholder(KEYS[key].kind)
     return config_dict.ConfigDict(nested).lock()
-
-
-def is_pretrained(config: Config) -> bool:
-    return config.model.encoder.lower() != "bilstm"

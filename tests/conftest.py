@@ -124,6 +124,13 @@ def tiny_bert(tmp_path_factory):
     return write_tiny_bert(tmp_path_factory.mktemp("bert"))
 
 
+def read_pretrained(name):
+    from jaxslu import encoders
+    from jaxslu.config import Config
+
+    return encoders.choose(Config().changed({"model.encoder": name}))
+
+
 def write_tiny_bert(folder):
     """A BERT in the hub's format, with random weights, 32 positions and pieces of letters."""
     import numpy as np

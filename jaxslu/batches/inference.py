@@ -11,11 +11,6 @@ from jaxslu.batches.spellers import Speller, positions_of
 from jaxslu.batches.words import MAX_WORDS, WordBatch, pad_to, require_fit
 from jaxslu.data.vocabulary import Numbering
 
-# The BiLSTM stops at a batch's longest row, so it needs fewer widths than BERT. It multiplies one
-# word of each row at a time, so it needs more rows.
-WORD_WIDTHS = (8, 16, 32, 48, 64, 96, 128, 192, 256, 384, 512, MAX_WORDS)
-PIECE_WIDTHS = tuple(sorted({12, 24, *WORD_WIDTHS}))
-BATCH_WORDS, BATCH_PIECES = 2048, 512
 # Someone who asks about a few sentences should not wait for a batch of padding: up to so many
 # sentences, batches have at most so many rows.
 SMALL_CALLS = {3: 1, 128: 8}
@@ -49,7 +44,7 @@ def batch_shape(
     speller: Speller, positions: int, sentences: int, most: int, devices: int
 ) -> tuple[int, int]:
     """The rows and width for a longest row of `positions`, in a call with so many sentences."""
-    widths, size = (PIECE_WIDTHS, BATCH_PIECES) if speller.extra else (WORD_WIDTHS, BATCH_WORDS)
+    widths, size = speller.widths, speller.batch_positions
     width = min(widths[bisect.bisect_left(widths, positions)], most)
     limits = (rows for count, rows in SMALL_CALLS.items() if sentences <= count)
     return devices * min([max(size // width, 1), *limits]), width

@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Callable, Sequence, Sized
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from jaxtyping import Int
@@ -19,9 +19,11 @@ class Distinct(NamedTuple):
 
     chars: Any  # Int[distinct, characters]. None for pieces.
     ids: Any  # Int[distinct]: rows of the word table, 0 for an unknown word.
-    vectors: (
-        Any  # Float[distinct, size]: those rows. None in training, where the device has the table.
-    )
+    vectors: Any  # Float[distinct, size]: those rows. None in training: the device has the table.
+
+    @classmethod
+    def of(cls, ids: Any, table: Any, chars: Any = None) -> Self:
+        return cls(chars, ids, None if table is None else table[ids])
 
 
 class Pieces(NamedTuple):

@@ -1,51 +1,37 @@
-"""Decides what encoder a config and its data call for, and a network's first weights."""
+"""An encoder set up for one run, and the first weights of a network round it."""
 
-import dataclasses
 import functools
-import itertools
-import logging
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import jax
 import numpy as np
 from flax import linen as nn
-from jaxtyping import Float
 
-from jaxslu.batches.spellers import Speller, WordSpeller
-from jaxslu.config import Config, ModelConfig, is_pretrained
-from jaxslu.data.files import digest
-from jaxslu.data.vectors import Lexicon, read_vectors
-from jaxslu.data.vocabulary import Vocabulary
-from jaxslu.encoders.bilstm.spec import BiLSTMSpec
-from jaxslu.encoders.specs import EncoderSpec, from_json
-from jaxslu.encoders.transformer.spec import BertSpec
-from jaxslu.encoders.transformer.weights import read_pretrained
-from jaxslu.errors import UserError
+from jaxslu.batches.spellers import Speller
+from jaxslu.config import Config
+from jaxslu.encoders.contract import Encoder, EncoderNetwork, Origin, Table, Uses
 from jaxslu.models.params import TABLE, Params
 from jaxslu.runtime.compiling import quick_jit
 from jaxslu.runtime.devices import pace, training_dtype
 from jaxslu.runtime.keys import quick_key
-from jaxslu.store import SavedModel, load_folder
 
-log = logging.getLogger(__name__)
-
-SIZES = ("char_size", "char_filters", "units", "layers")
 TABLE_SCALE = 0.3  # Of learned embeddings at the start; about that of pretrained vectors.
 
 
 class Blueprint(NamedTuple):
-    spec: EncoderSpec
-    module: nn.Module  # For training: with dropout, at the config's precision.
-    speller: Speller  # For the corpus's words.
-    frozen_table: np.ndarray | None
+    """The fields of a `Start`, and what the run inherits."""
+
+    spec: Encoder
+    module: EncoderNetwork  # At the config's precision.
+    speller: Speller
     table_shape: tuple[int, int]
+    rate: float
+    frozen_table: Table | None
     inherited: Params  # Pretrained weights, or those of `train.init_from`.
-    before: dict[str, Any] | None  # The whole saved spec of `train.init_from`.
 
     @property
     def work(self) -> int:
-        return _work(self.spec)
+        return self.spec.work
 
     @property
     def compile_cost(self) -> float:
@@ -71,7 +57,7 @@ class Blueprint(NamedTuple):
     def weights(self, params: Params) -> Params:
         """What a model folder holds and a `Runner` takes."""
         table = np.asarray(params.get(TABLE, self.frozen_table))
-        return params | {TABLE: table[: self.spec.table_rows]}
+        return params | {TABLE: self.spec.saved_table(table)}
 
     def _sample(self) -> Any:
         words = self.spec.speller([""]).batch(np.zeros((1, 3), np.int32), np.ones(1, np.int32))
@@ -79,87 +65,11 @@ class Blueprint(NamedTuple):
         return words._replace(distinct=words.distinct._replace(vectors=vectors))
 
 
-def draw_up(config: Config, words: list[str], uses: Float[np.ndarray, " words"]) -> Blueprint:
-    """`words` are the corpus's different words, and `uses` how often an epoch shows each."""
-    saved, model = _starting_point(config), config.model
-    old, inherited = (from_json(saved.spec["encoder"]), saved.weights) if saved else (None, {})
-    before = saved.spec if saved else None
-
-    if is_pretrained(config):
-        bert, inherited = (old, inherited) if old else read_pretrained(model.encoder)
-        assert isinstance(bert, BertSpec)
-        dtype = training_dtype(config.train.precision, _work(bert))
-        module: nn.Module = bert.module(dtype).clone(dropout=model.pretrained_dropout)
-        shape = inherited[TABLE].shape
-        return Blueprint(bert, module, bert.speller(words), None, shape, inherited, before)
-
-    assert not isinstance(old, BertSpec)
-    spec, frozen, shape = _bilstm(model, words, uses, old, inherited.get(TABLE))
-    dtype = training_dtype(config.train.precision, _work(spec))
-    module = spec.module(dtype, sharded=jax.device_count() > 1)
-    module = module.clone(input_dropout=model.input_dropout, dropout=model.dropout)
-    odds = 0 if spec.frozen_words else model.word_dropout
-    speller: WordSpeller = dataclasses.replace(
-        spec.speller(words), hide_chance=odds / np.maximum(odds + uses, 1e-9)
-    )
-    return Blueprint(spec, module, speller, frozen, shape, inherited, before)
-
-
-def _work(spec: EncoderSpec) -> int:
-    """About how many multiplications the encoder has for each position."""
-    if isinstance(spec, BiLSTMSpec):
-        return 5 * spec.size**2 * spec.sizes["layers"]
-    return 12 * spec.size**2 * spec.sizes.layers
-
-
-def _starting_point(config: Config) -> SavedModel | None:
-    if not (folder := config.train.init_from):
-        return None
-    saved = load_folder(folder)
-    if saved.task != config.task or "encoder" not in saved.spec:
-        raise UserError(f"train.init_from={folder} is not a network of the task {config.task}")
-    if (saved.spec["encoder"]["kind"] == "bert") != is_pretrained(config):
-        name = saved.spec["encoder"].get("name", "bilstm")
-        raise UserError(f"train.init_from={folder} has another encoder; set model.encoder={name}")
-    log.info("Continuing from %s, with its sizes.", folder)
-    return saved
-
-
-def _bilstm(
-    model: ModelConfig,
-    words: list[str],
-    uses: np.ndarray,
-    old: BiLSTMSpec | None,
-    old_table: np.ndarray | None,
-) -> tuple[BiLSTMSpec, np.ndarray | None, tuple[int, int]]:
-    """A saved model's words and characters keep their numbers, and the data's new ones follow."""
-    nothing = Vocabulary(())
-    old = old or BiLSTMSpec(nothing, nothing, False, {name: getattr(model, name) for name in SIZES})
-    frozen: np.ndarray | None = None
-    if model.vectors:
-        # Dev and test words get no special place, so that their scores hold for any new text.
-        version = digest(Path(model.vectors))
-        known, frozen = _read_vectors(model.vectors, frozenset(words), model.vector_words, version)
-        if old_table is not None and (not old.frozen_words or frozen[0].size != old_table[0].size):
-            raise UserError("model.vectors are not those that train.init_from was trained with")
-    elif old.frozen_words:
-        known, frozen = old.words, old_table
-    else:
-        known = Vocabulary([*old.words.items, *itertools.compress(words, uses)])
-    alphabet = Vocabulary([*old.alphabet.items, *sorted(set("".join(words)))])
-    # Room for every word of the corpus lets the baseline and its rival share compiled steps.
-    rows = len({*old.words.items, *words}) + 1
-    width = model.word_size if old_table is None else old_table.shape[1]
-    spec = BiLSTMSpec(known, alphabet, frozen is not None, old.sizes)
-    return spec, frozen, (rows, width) if frozen is None else frozen.shape
-
-
-@functools.lru_cache(maxsize=1)
-def _read_vectors(path: str, words: frozenset[str], most: int, _digest: str) -> Lexicon:
-    lexicon = read_vectors(path, words, most)
-    known = np.count_nonzero(lexicon.words.ids(words))
-    log.info(f"{path} has vectors for {known:,} of the {len(words):,} training words.")
-    return lexicon
+def draw_up(config: Config, origin: Origin, words: list[str], uses: Uses) -> Blueprint:
+    """`words` are the corpus's different words."""
+    start = origin.encoder.start(config, words, uses, origin.weights.get(TABLE))
+    dtype = training_dtype(config.train.precision, start.encoder.work)
+    return Blueprint(*start._replace(network=start.network.clone(dtype=dtype)), origin.weights)
 
 
 @functools.cache

@@ -11,13 +11,9 @@ from jax.sharding import Mesh
 
 from jaxslu.batches.ahead import ahead, on_threads
 from jaxslu.batches.inference import SMALL_CALLS, batch_shape, word_batches
-from jaxslu.batches.spellers import Speller
 from jaxslu.batches.words import WordBatch
-from jaxslu.encoders.bilstm.spec import BiLSTMSpec
-from jaxslu.encoders.projections import Projections
-from jaxslu.encoders.specs import EncoderSpec
-from jaxslu.models.params import TABLE, Params
-from jaxslu.models.serving import ServingEncoder, laid_out
+from jaxslu.encoders.contract import Encoder
+from jaxslu.models.params import Params
 from jaxslu.runtime.compiling import quick_jit
 from jaxslu.runtime.devices import on_cpu, refuse_forks
 from jaxslu.runtime.mesh import data_mesh, replicate, replicated, shard
@@ -26,25 +22,17 @@ IN_FLIGHT = 4  # Batches that the device works on while the host reads earlier o
 
 
 class Runner:
-    """Holds a network's weights on the devices. Without a mesh, it uses this process's first."""
+    """Holds a network's weights on the devices. Without a mesh, it uses this process's first.
 
-    def __init__(self, spec: EncoderSpec, weights: Params, mesh: Mesh | None = None) -> None:
+    Build the network round its `encoder`.
+    """
+
+    def __init__(self, spec: Encoder, weights: Params, mesh: Mesh | None = None) -> None:
         refuse_forks()
-        self.spec, table, params = spec, weights[TABLE], weights["network"]
-        self.mesh = mesh = data_mesh(local=True) if mesh is None else mesh
-        self.encoder: nn.Module  # To build the network round.
-        self._spell: Callable[[list[str]], Speller]
-        self._on_one_cpu = mesh.size == 1 and on_cpu()
-        if isinstance(spec, BiLSTMSpec) and self._on_one_cpu:
-            self.encoder = ServingEncoder(spec.alphabet.size, **spec.sizes)
-            self.params = replicate(params | {"encoder": laid_out(params["encoder"])}, mesh)
-            project = _compiled(self.encoder, "project", (), mesh)
-            project = functools.partial(project, self.params["encoder"])
-            self._spell = Projections(spec, table, project).speller
-        else:
-            self.encoder = spec.module(sharded=mesh.size > 1)
-            self.params = replicate(params, mesh)
-            self._spell = functools.partial(spec.speller, table=table)
+        self.spec, self.mesh = spec, data_mesh(local=True) if mesh is None else mesh
+        self.encoder, params, self._spell = spec.serving(weights, self.mesh)
+        self.params = replicate(weights["network"] | {"encoder": params}, self.mesh)
+        self._on_one_cpu = self.mesh.size == 1 and on_cpu()
 
     def batches(self, sentences: Sequence[Sequence[str]]) -> Iterator[tuple[list[int], WordBatch]]:
         """Each sentence with words once, as (their places in `sentences`, batch)."""

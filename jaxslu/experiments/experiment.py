@@ -31,15 +31,12 @@ class Experiment(NamedTuple):
 
     @classmethod
     def at(cls, config: Config, folder: epath.Path, config_file: str = "") -> "Experiment":
-        """A run that is resumed reads text by the rules that it began with."""
         given = config.data
         inputs = [given.train, given.dev, given.test, config.model.vectors, config.model.encoder]
         protect_inputs("--workdir", folder, [*inputs, config.train.init_from, config_file])
+        config = workdir.resumed(config, folder)
         identity = workdir.identity(config)
         workdir.require_own(folder, identity)
-        if (record := folder / workdir.RECORD).exists():
-            rules = json.loads(record.read_bytes())["config"].get("text_rules", 1)
-            config = config.changed({"text_rules": rules})
         return cls(config, identity, folder)
 
 

@@ -10,11 +10,9 @@ from typing import Any
 import filelock
 from etils import epath
 
-from jaxslu import registry
+from jaxslu import encoders, registry
 from jaxslu.batches.cache import digest
-from jaxslu.config import Config, is_pretrained
-from jaxslu.data import files
-from jaxslu.encoders.transformer.hub import find_files
+from jaxslu.config import Config
 from jaxslu.errors import UserError
 from jaxslu.runtime.mesh import anyone, is_writer
 from jaxslu.store import folder_digest, is_remote, write_whole
@@ -32,18 +30,29 @@ def identity(config: Config) -> dict[str, Any]:
         if key not in INCIDENTAL and not key.startswith(("data.", "sweep."))
     }
     keys["data"] = registry.rows(config.task).fingerprint(config.data)
-    if is_pretrained(config) and (folder := Path(config.model.encoder).expanduser()).is_dir():
-        keys["model.encoder"] = [files.digest(file) for file in find_files(str(folder)).values()]
-    if config.model.vectors:
-        keys["model.vectors"] = files.digest(Path(config.model.vectors))
+    keys |= encoders.identity(config)
     if config.train.init_from:
         keys["train.init_from"] = folder_digest(config.train.init_from)
     return keys
 
 
+def resumed(config: Config, folder: epath.Path) -> Config:
+    """A run keeps the text rules that it began with, and one of format 1 its default rate."""
+    with contextlib.suppress(OSError, ValueError, LookupError, TypeError):  # See `require_own`.
+        began = json.loads((folder / RECORD).read_bytes())["config"]
+        rate = began["train"]["pretrained_rate"]
+        config = config.changed({"text_rules": began.get("text_rules", 1)})
+        if config.text_rules == 1 and config.train.pretrained_rate is None:
+            config = config.changed({"train.pretrained_rate": rate})
+    return config
+
+
 def choose(given: str | None, config_name: str, config: Config) -> epath.Path:
     """The folder that the user gave, or else one that only this run would choose."""
     stem = Path(config_name).name.replace(".py", "").replace(":", "-")
+    # Format 1 had 1e-4 for an unset rate. With the two swapped, its runs keep their folders.
+    rate = config.train.pretrained_rate
+    config = config.changed({"train.pretrained_rate": {None: 1e-4, 1e-4: None}.get(rate, rate)})
     folder = epath.Path(given or f"runs/{stem}-{digest(identity(config))[:8]}")
     return folder if is_remote(folder) else folder.expanduser().resolve()
 

@@ -9,10 +9,10 @@ from jaxtyping import Array, Float, Int, UInt32
 from jaxslu import crf
 from jaxslu.batches.words import WordBatch
 from jaxslu.data.vocabulary import bio_tags
+from jaxslu.encoders import EncoderNetwork
 from jaxslu.extraction.pairs import Mentions, PairScorer, drop
 from jaxslu.extraction.tokens import SHAPES
-from jaxslu.models import CRF, BiLSTM
-from jaxslu.models.encoder import dense
+from jaxslu.models import CRF, BiLSTM, dense
 
 _OWN_NOISE = 1 << 16  # Beyond the numbers that an encoder's layers take.
 
@@ -23,7 +23,7 @@ class Text(NamedTuple):
 
 
 class Network(nn.Module):
-    encoder: nn.Module
+    encoder: EncoderNetwork
     labels: int
     types: int
     relations: int

@@ -6,8 +6,8 @@ import jax.numpy as jnp
 from flax import linen as nn
 from jaxtyping import Array, Float, Int, UInt32
 
+from jaxslu.models import dense
 from jaxslu.models.dropout import dropout
-from jaxslu.models.encoder import dense
 
 LINK = 0  # The output for coreference. Relation n is output n + 1.
 _DISTANCES = (1, 2, 3, 4, 6, 9, 14, 22, 36, 64, 128)  # In tokens, where each bucket starts.

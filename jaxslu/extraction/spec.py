@@ -4,7 +4,6 @@ import dataclasses
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from flax import linen as nn
 from jaxtyping import Int
 
 from jaxslu import encoders
@@ -25,7 +24,7 @@ class Label(NamedTuple):
 class Spec:
     normaliser: Normaliser
     spoken: bool  # Whether it reads text in spoken form, or as it is written.
-    encoder: encoders.EncoderSpec
+    encoder: encoders.Encoder
     labels: list[Label]
     relations: list[str]
     window: int
@@ -47,7 +46,7 @@ class Spec:
     def tokens(self, text: str) -> list[Word]:
         return spoken_tokens(text, self.normaliser) if self.spoken else written_tokens(text)
 
-    def network(self, encoder: nn.Module, dropout: float = 0.0) -> Network:
+    def network(self, encoder: encoders.EncoderNetwork, dropout: float = 0.0) -> Network:
         counts = len(self.labels), len(self.types), len(self.relations)
         return Network(encoder, *counts, self.units, self.pair_size, dropout)
 

@@ -8,7 +8,7 @@ import numpy as np
 from jaxslu import encoders
 from jaxslu.config import Config
 from jaxslu.data.vocabulary import Numbering
-from jaxslu.encoders.task import NetworkTask
+from jaxslu.encoders.task import NetworkTask, starting_point
 from jaxslu.errors import UserError
 from jaxslu.extraction.evaluation import ExtractionEvaluation, evaluate_model
 from jaxslu.extraction.loss import ExtractionLoss
@@ -32,7 +32,7 @@ class ExtractionTask(NetworkTask):
         old = _starting_point(config)
         self.seed, self.prepared = config.seed, prepare(config, old.labels if old else [])
         words, uses = _count_words(self.prepared)
-        self.blueprint = encoders.draw_up(config, list(words), uses)
+        self.blueprint = encoders.draw_up(config, starting_point(config)[0], list(words), uses)
         self.spec = _spec(config, self.prepared, self.blueprint.spec, old)
         self.sampler = Sampler(self.prepared, words, self.spec, self.blueprint, config)
         network = self.spec.network(self.blueprint.module, config.extraction.dropout)
@@ -93,9 +93,7 @@ def _count_words(prepared: Prepared) -> tuple[Numbering, np.ndarray]:
     return words, said + heard / max(len(prepared.hypotheses), 1)
 
 
-def _spec(
-    config: Config, prepared: Prepared, encoder: encoders.EncoderSpec, old: Spec | None
-) -> Spec:
+def _spec(config: Config, prepared: Prepared, encoder: encoders.Encoder, old: Spec | None) -> Spec:
     """A saved model gives its sizes, and its relations keep their numbers."""
     settings = config.extraction
     sizes = old or settings

@@ -6,22 +6,22 @@ from flax import linen as nn
 from jaxtyping import Array, Float, UInt32
 
 from jaxslu.batches.words import WordBatch
-from jaxslu.models import BiLSTM
-from jaxslu.models.encoder import dense
+from jaxslu.encoders import EncoderNetwork
+from jaxslu.models import BiLSTM, dense
 from jaxslu.punctuation.labels import MARKS
 
 HIDDEN, UNITS = 64, 128
 
 
 class Network(nn.Module):
-    encoder: nn.Module
+    encoder: EncoderNetwork
 
     @nn.compact
     def __call__(
         self, words: WordBatch, noise: UInt32[Array, ""] | None = None
     ) -> Float[Array, "batch time marks"]:
         states, dtype = self.encoder(words, noise), self.encoder.dtype
-        if words.pieces is not None:  # A small BERT knows words better than it knows their order.
+        if not self.encoder.recurrent:  # A small BERT knows words better than their order.
             context = BiLSTM(UNITS, dtype, name="context").over(states, words.lengths)
             states = jnp.concatenate([states, context], axis=-1)
         # A mark depends on the word after it as much as on the word before.

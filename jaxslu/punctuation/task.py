@@ -5,8 +5,7 @@ import numpy as np
 
 from jaxslu.config import Config
 from jaxslu.encoders import Runner, draw_up
-from jaxslu.encoders.task import NetworkTask
-from jaxslu.encoders.transformer.spec import WORD_PIECES
+from jaxslu.encoders.task import NetworkTask, starting_point
 from jaxslu.errors import UserError
 from jaxslu.models.params import Params
 from jaxslu.punctuation import trigram
@@ -46,14 +45,16 @@ class NeuralTask(NetworkTask):
         share = 0 if config.loss.recipe == "baseline" else config.punctuation.heard_share
         self.corpus = corpus = prepare(config, with_errors=share > 0)
         shown = np.where(np.arange(len(corpus.numbers)) < corpus.said, 1 - share, share)
-        self.blueprint = draw_up(config, corpus.words, np.bincount(corpus.numbers, shown))
+        self.blueprint = draw_up(
+            config, starting_point(config)[0], corpus.words, np.bincount(corpus.numbers, shown)
+        )
         speller, most = self.blueprint.speller, self.blueprint.spec.most_positions
-        least = WORD_PIECES + speller.extra if speller.extra else 2
+        least = max(speller.longest + speller.extra, 2)
         if not least <= config.punctuation.window <= most:
             raise UserError(f"punctuation.window must be from {least} to {most} with this encoder")
 
         self.sampler = Sampler(corpus, speller, config)
-        spare = PIECES_TO_SPARE if speller.extra else 0
+        spare = PIECES_TO_SPARE if speller.longest > 1 else 0
         self.stride = max(int(self.sampler.window_words * (1 - spare) / 2), 1)
         self.objective = MarkLoss(Network(self.blueprint.module))
 

@@ -8,13 +8,15 @@ from jaxslu.slu.spec import Spec
 from jaxslu.text import Edges, Normaliser
 
 
-def draw_up(config: Config, prepared: Prepared) -> tuple[Spec, encoders.Blueprint]:
+def draw_up(
+    config: Config, prepared: Prepared, origin: encoders.Origin, before: dict | None
+) -> tuple[Spec, encoders.Blueprint]:
     """A saved model's labels keep their numbers, and the data's new ones follow."""
     corpus, normaliser = prepared.corpus, Normaliser.from_json(prepared.corpus.normaliser)
     uses = corpus.arrays.counts[: 2 if config.loss.uses_hypotheses else 1].sum(axis=0)
-    blueprint = encoders.draw_up(config, corpus.words, uses)
+    blueprint = encoders.draw_up(config, origin, corpus.words, uses)
     nothing = Spec(normaliser, blueprint.spec, [], [], {}, {})
-    old = Spec.from_json(blueprint.before) if blueprint.before else nothing
+    old = Spec.from_json(before) if before else nothing
     intents, slot_types = _heads(config.model.heads, prepared)
     spec = Spec(
         normaliser=normaliser,

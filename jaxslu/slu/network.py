@@ -10,8 +10,8 @@ from jaxtyping import Array, Float, Int, UInt32
 from jaxslu import crf
 from jaxslu.batches.words import WordBatch
 from jaxslu.data.vocabulary import bio_tags
-from jaxslu.models import CRF, IntentHead
-from jaxslu.models.encoder import dense
+from jaxslu.encoders import EncoderNetwork
+from jaxslu.models import CRF, dense
 
 
 class Scores(NamedTuple):
@@ -34,8 +34,23 @@ class Tagged(NamedTuple):
     probability: Any  # Float[batch, paths]
 
 
+class IntentHead(nn.Module):
+    """The paper's: sums the word states, then applies a square layer with ELU and a linear one."""
+
+    intents: int
+    dtype: str = "float32"
+
+    @nn.compact
+    def __call__(self, states: Float[Array, "batch time size"]) -> Float[Array, "batch intents"]:
+        """`states` must be zero in the padding."""
+        # The layer could absorb this constant. Without it, Adam's first steps overshoot.
+        summary = states.sum(axis=1, dtype=jnp.float32) / 8
+        hidden = nn.elu(dense(states.shape[-1], "hidden", self.dtype)(summary))
+        return dense(self.intents, "logits", self.dtype)(hidden).astype(jnp.float32)
+
+
 class Network(nn.Module):
-    encoder: Any  # One of `jaxslu.models`.
+    encoder: EncoderNetwork
     intents: int  # 0 leaves a head out.
     slot_types: int
 

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
-from flax import linen as nn
 from jaxtyping import Bool
 
 from jaxslu import encoders
@@ -17,7 +16,7 @@ from jaxslu.text import Normaliser
 @dataclasses.dataclass(frozen=True)
 class Spec:
     normaliser: Normaliser
-    encoder: encoders.EncoderSpec
+    encoder: encoders.Encoder
     intents: list[str]  # Empty without an intent head.
     slot_types: list[str]  # Empty without a slot head.
     synonyms: dict[str, dict[str, str]]  # Slot type, then value, to the canonical value.
@@ -28,7 +27,7 @@ class Spec:
     familiar_words: Sequence[str] = ()  # Those of the training transcripts.
     calibration: Calibration = Calibration()  # noqa: RUF009
 
-    def network(self, encoder: nn.Module) -> Network:
+    def network(self, encoder: encoders.EncoderNetwork) -> Network:
         return Network(encoder, len(self.intents), len(self.slot_types))
 
     def slots_of_intent(self) -> Bool[np.ndarray, "intents slot_types"]:

@@ -7,7 +7,7 @@ import itertools
 import jax
 
 from jaxslu.config import Config
-from jaxslu.encoders.task import NetworkTask
+from jaxslu.encoders.task import NetworkTask, starting_point
 from jaxslu.errors import UserError
 from jaxslu.models.params import Params
 from jaxslu.runtime.mesh import data_mesh
@@ -26,7 +26,8 @@ from jaxslu.store import SavedModel
 class SluTask(NetworkTask):
     def __init__(self, config: Config) -> None:
         self.seed, self.prepared = config.seed, prepare(config)
-        self.spec, self.blueprint = draw_up(config, self.prepared)
+        origin, self._before = starting_point(config)
+        self.spec, self.blueprint = draw_up(config, self.prepared, origin, self._before)
         self.sampler = Sampler(self.prepared.corpus, self.spec, self.blueprint, config)
         if not any(
             (self.spec.intents and row.intent is not None)
@@ -77,7 +78,7 @@ class SluTask(NetworkTask):
         return self._calibrated[1]
 
     def _familiar_words(self) -> list[str]:
-        corpus, before = self.prepared.corpus, self.blueprint.before or {}
+        corpus, before = self.prepared.corpus, self._before or {}
         said = itertools.compress(corpus.words, corpus.arrays.counts[0])
         return sorted({*said, *before.get("familiar_words", ())}) if self.spec.intents else []
 

@@ -54,6 +54,10 @@ class Trainee(Protocol):
         """The encoder's multiplications for each position."""
 
     @property
+    def encoder_rate(self) -> float:
+        """The peak learning rate of the encoder and the word table."""
+
+    @property
     def frozen_table(self) -> Float[np.ndarray, "rows size"] | None:
         """The word vectors, if they are not among the parameters."""
 

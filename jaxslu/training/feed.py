@@ -12,7 +12,7 @@ import numpy as np
 from jaxslu.batches.noise import random_bits
 from jaxslu.batches.plan import NOTHING, Dealt
 from jaxslu.batches.words import Batch
-from jaxslu.config import Config, is_pretrained
+from jaxslu.config import Config
 from jaxslu.runtime.devices import pace
 from jaxslu.training.contract import Trainee
 from jaxslu.training.window import Knobs, Layout, Window
@@ -106,8 +106,7 @@ class _Member:
         self._sampler, self._seed, train = task.sampler, config.seed, config.train
         self._total = train.epochs * task.sampler.plan.steps
         self._rising, self._noise = train.warmup * self._total, _bits(config.seed)
-        encoder_rate = train.pretrained_rate if is_pretrained(config) else train.learning_rate
-        self._peak = train.learning_rate, encoder_rate, train.weight_decay, train.clip_norm
+        self._peak = train.learning_rate, task.encoder_rate, train.weight_decay, train.clip_norm
         self._dealt = functools.lru_cache(LEAST_STEPS * 2)(self._deal)
 
     def blank(self, shape: int) -> Batch:

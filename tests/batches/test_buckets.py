@@ -8,9 +8,9 @@ from jaxslu.batches.cache import cached
 from jaxslu.batches.inference import word_batches
 from jaxslu.batches.plan import NOTHING, make_plan
 from jaxslu.batches.ragged import offsets_of, pad_rows
-from jaxslu.batches.spellers import WordSpeller
 from jaxslu.batches.words import find_distinct
 from jaxslu.data.vocabulary import Vocabulary
+from jaxslu.encoders.bilstm.speller import WordSpeller
 
 
 @pytest.mark.parametrize("seed", range(8))

@@ -14,9 +14,9 @@ import jaxslu
 from jaxslu.batches.inference import word_batches
 from jaxslu.encoders import from_json
 from jaxslu.encoders.transformer.families import FAMILIES
-from jaxslu.encoders.transformer.weights import read_pretrained
 from jaxslu.errors import UserError
 from jaxslu.store import load_folder
+from tests.conftest import read_pretrained
 
 TINY = Path(__file__).with_name("tiny")
 SENTENCES = [text.split() for text in json.loads((TINY / "texts.json").read_text())]
@@ -45,7 +45,7 @@ def test_states_are_those_of_transformers_whatever_the_padding(family):
     spec, weights = read_pretrained(str(TINY / family))
     spec = from_json(json.loads(json.dumps(spec.to_json())))
     batch, filled = batch_of(spec, [*SENTENCES, []], weights["table"])
-    states = np.asarray(states_of(spec.module(), weights, batch))
+    states = np.asarray(states_of(spec.network(), weights, batch))
     np.testing.assert_allclose(states[filled], np.load(TINY / family / "states.npy"), atol=1e-5)
     assert not states[~filled].any()
 

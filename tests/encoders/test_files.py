@@ -12,8 +12,8 @@ import pytest
 from tokenizers import Tokenizer
 
 from jaxslu.encoders.transformer import hub
-from jaxslu.encoders.transformer.weights import read_pretrained
 from jaxslu.errors import UserError
+from tests.conftest import read_pretrained
 
 TINY = Path(__file__).with_name("tiny")
 WORDS = ["Play", "jazz", "Zoë", "living-room", "7:30", "明日"]

@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 
 from jaxslu.batches.words import Distinct, WordBatch
-from jaxslu.models import BiLSTM, BiLSTMEncoder, IntentHead
+from jaxslu.encoders.bilstm.network import BiLSTMNetwork
+from jaxslu.models import BiLSTM
 from jaxslu.models.dropout import dropout
+from jaxslu.slu.network import IntentHead
 
 UNITS, SIZE = 5, 3
 LENGTHS = np.array([4, 1, 0, 3])
@@ -75,7 +77,7 @@ def test_padding_and_sharding_change_no_state_and_no_dropout():
     def states_and_logits(width, sharded):
         index = np.hstack([[[1, 2, 3]], rng.integers(0, 6, (1, width - 3))])
         words = WordBatch(index, np.array([3]), distinct)
-        encoder = BiLSTMEncoder(9, 4, 4, UNITS, input_dropout=0.2, dropout=0.2, sharded=sharded)
+        encoder = BiLSTMNetwork(9, 4, 4, UNITS, input_dropout=0.2, dropout=0.2, sharded=sharded)
         params = random_like(jax.eval_shape(encoder.init, jax.random.key(0), words))
         states = jax.jit(encoder.apply)(params, words, np.uint32(7))
         head = random_like(jax.eval_shape(IntentHead(3).init, jax.random.key(0), states))
@@ -89,7 +91,7 @@ def test_padding_and_sharding_change_no_state_and_no_dropout():
 def test_the_default_encoder_is_the_papers_size():
     distinct = Distinct(np.ones((1, 16), int), None, np.ones((1, 300), "f"))
     words = WordBatch(np.zeros((1, 1), int), np.ones(1, int), distinct)
-    params = jax.eval_shape(BiLSTMEncoder(40).init, jax.random.key(0), words)["params"]
+    params = jax.eval_shape(BiLSTMNetwork(40).init, jax.random.key(0), words)["params"]
     assert params["chars"]["filters"]["kernel"].shape == (3 * 32, 32)
     assert params["layer_0"]["kernel"].shape == (332, 2400)
     assert params["layer_1"]["kernel"].shape == (600, 2400)

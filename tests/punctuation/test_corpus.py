@@ -3,7 +3,7 @@ import json
 import numpy as np
 import pytest
 
-from jaxslu.batches.spellers import WordSpeller
+from jaxslu.encoders.bilstm.speller import WordSpeller
 from jaxslu.errors import UserError
 from jaxslu.experiments.config_file import load_config
 from jaxslu.punctuation.corpus import Corpus, prepare

@@ -47,7 +47,7 @@ def test_float32_training_is_float32_on_a_tpu(toy_config, tiny_bert, tmp_path, p
 
 @pytest.mark.parametrize("name", ["bilstm", "bert"])
 def test_prediction_is_float32_on_a_tpu(monkeypatch, name):
-    monkeypatch.setattr(inference, "on_cpu", lambda: False)
+    monkeypatch.setattr("jaxslu.encoders.bilstm.encoder.on_cpu", lambda: False)
     decoder = jaxslu.load(MODELS / name)._decoder
     runner, (_, batch) = decoder.runner, next(decoder.runner.batches([["stop"]]))
     program = inference._compiled(decoder.network, "__call__", (), runner.mesh)

@@ -75,6 +75,7 @@ class Fit:
 
 def run_of(task, folder, **train):
     config = Config(train=TrainConfig(**{"epochs": 3, "learning_rate": 0.1} | train))
+    task.encoder_rate = config.train.learning_rate
     return Run(task, config, epath.Path(folder))
 
 

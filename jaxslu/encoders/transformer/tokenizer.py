@@ -1,27 +1,10 @@
-"""A pretrained model's tokenizer, set up to take one word at a time."""
+"""Reads a pretrained model's tokenizer, and sets it up to take one word at a time."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from jaxslu.encoders.transformer import hub
+from jaxslu.encoders.transformer.speller import plain
 from jaxslu.errors import import_extra
-
-WORD_PIECES = 16  # The encoder reads the start of a longer word.
-
-
-class WordTokenizer:
-    def __init__(self, description: str) -> None:
-        """`description` is the text of a tokenizer.json."""
-        self._tokenizer = tokenizer = _plain(_library().Tokenizer.from_str(description))
-        tokenizer.encode_special_tokens = True  # A user's "[SEP]" is text.
-        self.opening, self.closing = tokenizer.encode("").ids
-        unknown = tokenizer.token_to_id(getattr(tokenizer.model, "unk_token", None) or "<unk>")
-        self._unknown = self.closing if unknown is None else unknown
-
-    def pieces(self, words: Sequence[str]) -> list[list[int]]:
-        encodings = self._tokenizer.encode_batch_fast(list(words), add_special_tokens=False)
-        # The tokenizer drops some characters, and a word of those alone still needs a state.
-        return [encoding.ids[:WORD_PIECES] or [self._unknown] for encoding in encodings]
 
 
 def read_tokenizer(files: hub.Files, family: str, rows: int) -> tuple[str, bool]:
@@ -30,7 +13,7 @@ def read_tokenizer(files: hub.Files, family: str, rows: int) -> tuple[str, bool]
     try:
         if hub.TOKENIZER in files:
             text = files[hub.TOKENIZER].read_text("utf-8-sig")
-            tokenizer = _plain(library.Tokenizer.from_str(text))
+            tokenizer = plain(library.Tokenizer.from_str(text))
         else:
             tokenizer = _assemble(files, family)
         once, twice = (tokenizer.encode(x, add_special_tokens=False).ids for x in ("a", "a a"))
@@ -79,12 +62,6 @@ def _assemble(files: hub.Files, family: str) -> Any:
     tokenizer.add_tokens([library.AddedToken(**added[number]) for number in sorted(added)])
     ends = [(token, tokenizer.token_to_id(token)) for token in (sep, cls)]
     tokenizer.post_processor = library.processors.BertProcessing(*ends)
-    return tokenizer
-
-
-def _plain(tokenizer: Any) -> Any:
-    tokenizer.no_padding()
-    tokenizer.no_truncation()
     return tokenizer
 
 

@@ -1,4 +1,4 @@
-"""The paper's encoder: word vectors and a character CNN under BiLSTM layers."""
+"""The BiLSTM encoder's network, as it is trained."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -9,7 +9,9 @@ from flax import linen as nn
 from jaxtyping import Array, Float, Int, UInt32
 
 from jaxslu.batches.words import MAX_WORDS, WordBatch
+from jaxslu.encoders.contract import EncoderNetwork
 from jaxslu.models.dropout import dropout
+from jaxslu.models.linear import dense
 from jaxslu.models.lstm import BiLSTM
 
 
@@ -31,7 +33,7 @@ class CharCNN(nn.Module):
         return jnp.tanh(jnp.where(real, scores, -1e4).max(axis=1))
 
 
-class BiLSTMEncoder(nn.Module):
+class BiLSTMNetwork(EncoderNetwork):
     """Word vectors come with the batch, so frozen and learned tables look the same from here."""
 
     alphabet: int
@@ -41,8 +43,8 @@ class BiLSTMEncoder(nn.Module):
     layers: int = 2
     input_dropout: float = 0.0
     dropout: float = 0.0
-    dtype: str = "float32"
     sharded: bool = False  # Whether the batch is split over devices.
+    recurrent = True
 
     @nn.compact
     def __call__(
@@ -74,8 +76,3 @@ class BiLSTMEncoder(nn.Module):
 
 def _unit_uniform(key: Array, shape: Sequence[int], dtype: Any) -> Array:
     return jax.random.uniform(key, shape, dtype, minval=-1, maxval=1)
-
-
-def dense(features: int, name: str | None, dtype: str = "float32") -> nn.Dense:
-    """Uniform weights: a truncated normal takes several times longer to compile."""
-    return nn.Dense(features, dtype=dtype, kernel_init=nn.initializers.lecun_uniform(), name=name)

@@ -4,6 +4,7 @@ Its loops stop at the batch's last word, so one compiled shape serves many lengt
 costs almost nothing. Such loops have no gradient.
 """
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -13,8 +14,9 @@ from jax import lax
 from jaxtyping import Array, Float, Int
 
 from jaxslu.batches.words import Distinct, WordBatch
-from jaxslu.models.encoder import BiLSTMEncoder, CharCNN
+from jaxslu.encoders.bilstm.network import BiLSTMNetwork, CharCNN
 from jaxslu.models.lstm import cell, multiply
+from jaxslu.runtime.compiling import quick_jit
 
 MATMUL_ROWS = 64  # From here, a matmul no longer waits for its weights to be read.
 
@@ -22,8 +24,8 @@ MATMUL_ROWS = 64  # From here, a matmul no longer waits for its weights to be re
 Gates = Callable[[Array, Array], Float[Array, "2 batch gates"]]
 
 
-class ServingEncoder(BiLSTMEncoder):
-    """The states of a `BiLSTMEncoder` without dropout.
+class ServingNetwork(BiLSTMNetwork):
+    """The states of a `BiLSTMNetwork` without dropout.
 
     It takes `laid_out` parameters, and a batch whose `vectors` are what `project` made of them.
     """
@@ -46,8 +48,14 @@ class ServingEncoder(BiLSTMEncoder):
         return _few_rows_times(inputs, params["layer_0"]["transposed"])
 
 
+@functools.cache
+def projector(network: ServingNetwork) -> Callable[..., Array]:
+    """Shared by all models of one shape, such as a run's after each epoch."""
+    return quick_jit(functools.partial(network.apply, method="project"))
+
+
 def laid_out(params: dict[str, Any]) -> dict[str, Any]:
-    """A `BiLSTMEncoder`'s parameters as a `ServingEncoder` takes them."""
+    """A `BiLSTMNetwork`'s parameters as a `ServingNetwork` takes them."""
     layers = {name: dict(layer) for name, layer in params.items() if name != "chars"}
     for layer in layers.values():
         layer["transposed"] = np.ascontiguousarray(np.asarray(layer.pop("kernel")).T)

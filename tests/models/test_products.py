@@ -2,7 +2,7 @@ import jax
 import numpy as np
 import pytest
 
-from jaxslu.encoders.transformer.dense import Dense
+from jaxslu.models.products import project
 
 
 @pytest.mark.parametrize(("dtype", "tolerance"), [("float32", 1e-5), ("bfloat16", 1e-2)])
@@ -13,7 +13,7 @@ def test_gradients_are_the_textbooks_and_the_biases_is_never_rounded(dtype, tole
     )
 
     def loss(params, x):
-        return (Dense(3, dtype).apply({"params": params}, x) * upstream).sum()
+        return (project(x, params["kernel"], params["bias"], dtype) * upstream).sum()
 
     params = {"kernel": kernel, "bias": np.ones(3, np.float32)}
     of_params, of_x = jax.jit(jax.grad(loss, (0, 1)))(params, x)
