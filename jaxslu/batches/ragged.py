@@ -16,12 +16,11 @@ def pad_rows(
     width: int,
 ) -> Int[np.ndarray, "*rows width"]:
     """The sequences at `starts`, one a row, padded with zeros."""
-    # Copying whole runs is several times faster than picking each value.
-    last = len(values) - width
-    ending = np.concatenate([values[max(last, 0) :], np.zeros(width, values.dtype)])
-    rows = _runs(values if last > 0 else ending, width)[np.minimum(starts, max(last, 0))]
+    last = max(len(values) - width, 0)
+    ending = np.concatenate([values[last:], np.zeros(width, values.dtype)])
+    rows = _runs(values if last else ending, np.minimum(starts, last), width)
     is_late = starts > last
-    rows[is_late] = _runs(ending, width)[starts[is_late] - max(last, 0)]
+    rows[is_late] = _runs(ending, starts[is_late] - last, width)
     rows *= filled(lengths, width)
     return rows.astype(np.int32, copy=False)
 
@@ -30,6 +29,10 @@ def filled(lengths: Int[np.ndarray, "*rows"], width: int) -> Bool[np.ndarray, "*
     return np.arange(width, dtype=np.int32) < lengths[..., None]
 
 
-def _runs(values: Int[np.ndarray, " total"], width: int) -> Int[np.ndarray, "starts width"]:
-    shape, strides = (len(values) - width + 1, width), (values.itemsize, values.itemsize)
-    return np.ndarray(shape, values.dtype, np.ascontiguousarray(values), 0, strides)
+def _runs(
+    values: Int[np.ndarray, " total"], starts: Int[np.ndarray, "*rows"], width: int
+) -> Int[np.ndarray, "*rows width"]:
+    """Picks each run as one item of many bytes, which is several times faster than by values."""
+    count, size = len(values) - width + 1, values.itemsize
+    runs = np.ndarray(count, f"V{width * size}", np.ascontiguousarray(values), 0, size)
+    return runs[starts[..., None]].view(values.dtype)
