@@ -52,7 +52,7 @@ def check_losses(name, answer, expected, _):
 def check_paths(name, answer, expected, inputs):
     """Compares scores, as two paths can tie within a rounding."""
     emissions, transitions, start, end = inputs.scores
-    paths = answer if name == TORCH else np.asarray(answer)
+    paths = answer if name == TORCH else np.asarray(answer[0])
     scores = []
     for row, (path, length) in enumerate(zip(paths, inputs.lengths, strict=True)):
         tags = np.array(path[:length])

@@ -50,5 +50,6 @@ def viterbi(inputs):
 
     first = scores.start + scores.emissions[:, 0]
     best, pointers = lax.scan(advance, first, later_steps(scores.emissions, inputs.lengths))
-    head, tail = lax.scan(retreat, (best + scores.end).argmax(1), pointers, reverse=True)
-    return jnp.concatenate([head[None], tail]).T
+    totals = best + scores.end
+    head, tail = lax.scan(retreat, totals.argmax(1), pointers, reverse=True)
+    return jnp.concatenate([head[None], tail]).T, totals.max(1)

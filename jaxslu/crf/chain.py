@@ -45,9 +45,12 @@ class Chain(NamedTuple):
         """What each step of `tags` [time, ...] adds to its score. An unknown tag is forbidden."""
         known = (tags >= 0) & (tags < len(self.start))
         tags = jnp.where(known, tags, 0)
-        terms = jnp.take_along_axis(jnp.moveaxis(self.emissions, -2, 0), tags[..., None], -1)
+        emissions = jnp.moveaxis(self.emissions, -2, 0)
+        terms = jnp.take_along_axis(
+            emissions, tags[..., None], -1, mode="promise_in_bounds", wrap_negative_indices=False
+        )
         moves = look_up(self.transitions, shifted(tags), tags)
-        moves = jnp.where(self.steps == 0, look_up(self.start, tags), moves)
+        moves = jnp.where(self.steps == 0, look_up(self.start, tags[:1]), moves)
         terms = terms[..., 0] + moves + jnp.where(self.is_last, look_up(self.end, tags), 0)
         return jnp.where(self.is_real, jnp.where(known, terms, -jnp.inf), 0)
 

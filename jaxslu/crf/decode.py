@@ -13,6 +13,7 @@ from jaxslu.crf.posteriors import posterior
 
 # Up to here, a chain of comparisons is up to four times faster on a CPU than a reduction.
 _FEW_TAGS = 100
+_VERY_FEW_TAGS = 20  # The same for finding which tag is best.
 
 
 class Path(NamedTuple):
@@ -132,12 +133,22 @@ def _moves_into(transitions: Array, later: Array, has_later: Array) -> Array:
     return jnp.where(has_later, look_up(transitions.T, later[None])[0], 0)
 
 
+def _best_before(transitions: Array, later: Array, prefixes: Array, has_later: Array) -> Array:
+    if len(prefixes) > _VERY_FEW_TAGS:
+        return _argmax(prefixes + _moves_into(transitions, later, has_later))
+    top, best = jnp.full_like(prefixes[0], -jnp.inf), jnp.zeros_like(later)
+    for tag in range(len(prefixes)):
+        option = prefixes[tag] + jnp.where(has_later, look_up(transitions[tag], later), 0)
+        top, best = lax.select(option > top, option, top), jnp.where(option > top, tag, best)
+    return best
+
+
 def _trace_back(chain: Chain, prefixes: Array) -> Array:
     """Walks from the last step to the first, taking the tag that best leads to the one after."""
     transitions = lax.stop_gradient(chain.transitions)
 
     def retreat(later: Array, step: tuple[Array, ...]) -> tuple[Array, Array]:
-        tag = _argmax(step[0] + _moves_into(transitions, later, step[1]))
+        tag = _best_before(transitions, later, *step)
         return tag, tag
 
     def row(*steps: Array) -> Array:
