@@ -4,6 +4,7 @@ import dataclasses
 import functools
 import operator
 import statistics
+import sys
 from typing import Any
 
 import jax
@@ -67,13 +68,8 @@ class Run:
     def open(self) -> None:
         """Before the first step. Its imports are slow."""
         if is_writer():
-            from tensorboardX import SummaryWriter
-
             self.checkpoints.create()
-            # TensorBoard hides what a killed run logged after its last checkpoint.
-            self._board = SummaryWriter(
-                str(self.folder / "tensorboard"), purge_step=self.progress.step
-            )
+            self._board = _summary_writer(self.folder / "tensorboard", self.progress.step)
 
     def record(self, scalars: dict[str, Float[np.ndarray, " steps"]]) -> None:
         """Takes in the scalars of some steps."""
@@ -136,3 +132,15 @@ class Run:
             f"in {self.folder} as it was. Try a lower train.learning_rate, or "
             "train.precision=float32"
         )
+
+
+def _summary_writer(folder: epath.Path, step: int) -> Any:
+    # Where PyTorch is installed, tensorboardX would spend seconds on importing it for one type.
+    is_hidden = sys.modules.setdefault("torch", None) is None  # type: ignore[arg-type]
+    try:
+        from tensorboardX import SummaryWriter
+    finally:
+        if is_hidden:
+            del sys.modules["torch"]
+    # TensorBoard hides what a killed run logged after its last checkpoint.
+    return SummaryWriter(str(folder), purge_step=step)
