@@ -21,10 +21,12 @@ def word_batches(
     spell: Callable[[list[str]], Speller],
     most: int = MAX_WORDS,
     devices: int = 1,
+    least: int = 0,
 ) -> Iterator[tuple[list[int], WordBatch]]:
     """Each sentence with words once, longest first, as (their places in `sentences`, batch).
 
-    A call has one shape for each width. `most` is how many positions the encoder has.
+    A call has one shape for each width. `most` is how many positions the encoder has. A `least`
+    width trades padding for fewer shapes: widths double up to 64, and batches have all their rows.
     """
     numbers = Numbering()
     flat = np.fromiter(map(numbers.__getitem__, itertools.chain.from_iterable(sentences)), np.int32)
@@ -34,7 +36,11 @@ def word_batches(
     require_fit(needed, most, sentences.__getitem__)
     waiting = np.argsort(-needed, kind="stable")[: np.count_nonzero(needed)]
     while len(waiting):
-        rows, width = batch_shape(speller, int(needed[waiting[0]]), len(sentences), most, devices)
+        positions, count = int(needed[waiting[0]]), len(sentences)
+        if least:
+            doubled = min(1 << (positions - 1).bit_length(), 64)
+            positions, count = max(positions, doubled, least), max(SMALL_CALLS) + 1
+        rows, width = batch_shape(speller, min(positions, most), count, most, devices)
         chosen, waiting = waiting[:rows], waiting[rows:]
         starts, own = pad_to(offsets[chosen], (rows,)), pad_to(lengths[chosen], (rows,))
         yield chosen.tolist(), speller.batch(pad_rows(flat, starts, own, width), own)

@@ -138,7 +138,7 @@ def _best_before(transitions: Array, later: Array, prefixes: Array, has_later: A
         return _argmax(prefixes + _moves_into(transitions, later, has_later))
     top, best = jnp.full_like(prefixes[0], -jnp.inf), jnp.zeros_like(later)
     for tag in range(len(prefixes)):
-        option = prefixes[tag] + jnp.where(has_later, look_up(transitions[tag], later), 0)
+        option = prefixes[tag] + _moves_into(transitions[tag], later, has_later)
         top, best = lax.select(option > top, option, top), jnp.where(option > top, tag, best)
     return best
 

@@ -24,7 +24,8 @@ IN_FLIGHT = 4  # Batches that the device works on while the host reads earlier o
 class Runner:
     """Holds a network's weights on the devices. Without a mesh, it uses this process's first.
 
-    Build the network round its `encoder`.
+    Build the network round its `encoder`. A mesh is given by a training run, which scores few
+    sentences for each compilation, and so pads more.
     """
 
     def __init__(self, spec: Encoder, weights: Params, mesh: Mesh | None = None) -> None:
@@ -33,11 +34,14 @@ class Runner:
         self.encoder, params, self._spell = spec.serving(weights, self.mesh)
         self.params = replicate(weights["network"] | {"encoder": params}, self.mesh)
         self._on_one_cpu = self.mesh.size == 1 and on_cpu()
+        is_padding_dear = on_cpu() and not self.encoder.recurrent
+        self._least_width = 0 if mesh is None else 16 if is_padding_dear else 32
 
     def batches(self, sentences: Sequence[Sequence[str]]) -> Iterator[tuple[list[int], WordBatch]]:
         """Each sentence with words once, as (their places in `sentences`, batch)."""
         refuse_forks()
-        return word_batches(sentences, self._spell, self.spec.most_positions, self.mesh.size)
+        most = self.spec.most_positions
+        return word_batches(sentences, self._spell, most, self.mesh.size, self._least_width)
 
     def blank_batches(self, max_length: int, max_sentences: int) -> Iterator[WordBatch]:
         """One batch of each shape that calls within these limits can need, for warming up."""

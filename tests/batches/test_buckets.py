@@ -94,6 +94,9 @@ def test_prediction_batches_give_back_every_word_in_one_shape_a_width(vocabulary
     assert found == {at: sentence for at, sentence in enumerate(sentences) if sentence}
     assert len(shapes) == len({shape[1] for shape in shapes})
 
+    calls = (word_batches(sentences[:count], spell, least=32) for count in (2, 30, 400))
+    assert {batch.index.shape for call in calls for _, batch in call} == {(64, 32), (32, 64)}
+
 
 def test_the_cache_keeps_only_whole_results():
     def fail(folder):
