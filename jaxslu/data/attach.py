@@ -81,6 +81,8 @@ def _read_table(path: str, normaliser: Normaliser, corpus: Corpus) -> list[tuple
         if not (file := row.get("file", row.get("id"))):
             raise DataError(f"{source}: no file; the table needs the columns transcript and file")
         files.append((_spoken(row.get("text", ""), normaliser), file))
+    if not any(text for text, _ in files):
+        raise DataError(f"{path}: found no transcripts; it needs the columns transcript and file")
     return files
 
 

@@ -1,17 +1,20 @@
 """Bytes to numbered lines and JSON values, within the stated limits; and atomic writing."""
 
+import codecs
 import collections
 import contextlib
 import errno
 import functools
 import hashlib
 import io
+import itertools
 import json
 import os
 import re
 import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from select import select
 from typing import IO, Any, BinaryIO
 
 import orjson
@@ -23,28 +26,60 @@ MAX_DOCUMENT = 100_000_000  # Characters of a JSON or YAML file that is parsed w
 MAX_NESTING = 100
 
 Lines = Iterable[tuple[int, str]]
+File = str | os.PathLike[str] | BinaryIO
 
+_BUSY = 4096  # Bytes at once, which nobody typed. More may be a millisecond away.
 _UNDECODED = re.compile("[\udc80-\udcff]")
 
 
-def read_lines(
-    file: str | os.PathLike[str] | BinaryIO, limit: int = MAX_LINE
-) -> Iterator[tuple[int, str]]:
+def read_lines(file: File, limit: int = MAX_LINE) -> Iterator[tuple[int, str]]:
     """Yields `(number, line)` lazily, counting from 1, without line ends or byte-order marks.
 
     `file` is a path, or a binary stream, which is left open. It must hold UTF-8.
     """
-    with contextlib.ExitStack() as stack:
-        if isinstance(file, str | os.PathLike):
-            file = stack.enter_context(Path(file).open("rb"))
-        name = getattr(file, "name", "input")
-        text = io.TextIOWrapper(file, encoding="utf-8", errors="surrogateescape")
-        stack.callback(lambda: text.closed or text.detach())
-        for number, line in enumerate(iter(lambda: text.readline(limit + 1), ""), 1):
-            line = line.removesuffix("\n")
-            if fault := fault_of(line, limit):
-                raise DataError(f"{name}:{number}: {fault}")
-            yield number, line.removeprefix("\ufeff")  # On any line: files get concatenated.
+    name = file if isinstance(file, str | os.PathLike) else getattr(file, "name", "input")
+    return sound_lines(read_blocks(file), str(name), limit)
+
+
+def read_blocks(file: File, size: int = 1 << 16) -> Iterator[str]:
+    """Text as it arrives: a typed line at once, a file or a busy pipe `size` bytes at a time."""
+    utf8 = codecs.getincrementaldecoder("utf-8-sig")("surrogateescape")
+    decoder = io.IncrementalNewlineDecoder(utf8, translate=True)
+    stream: Any
+    is_path = isinstance(file, str | os.PathLike)
+    with open(file, "rb") if is_path else contextlib.nullcontext(file) as stream:  # type: ignore[arg-type] # noqa: PTH123
+        while block := (more := stream.read1(size)):
+            while (
+                not stream.seekable() and len(more) >= _BUSY and select([stream], [], [], 1e-3)[0]
+            ):
+                block += (more := stream.read1(size - len(block)))
+            yield decoder.decode(block).replace("\n\ufeff", "\n")  # Files get concatenated.
+    yield decoder.decode(b"", final=True)
+
+
+def line_batches(blocks: Iterable[str], limit: int) -> Iterator[list[tuple[int, str]]]:
+    """The numbered lines that each block completes. One past `limit` comes at once, cut short."""
+    rest: list[str] = []
+    number, size, is_cut = 1, 0, False
+    for block in blocks:
+        *lines, last = block.split("\n")
+        if lines:
+            lines[0] = "".join([*rest, lines[0]]).removeprefix("\ufeff")
+            yield list(enumerate(lines, number))[is_cut:]
+            rest, number, size, is_cut = [], number + len(lines), 0, False
+        if not is_cut:
+            rest.append(last)
+            if is_cut := (size := size + len(last)) > limit:
+                yield [(number, "".join(rest))]
+    if size and not is_cut:
+        yield [(number, "".join(rest))]
+
+
+def sound_lines(blocks: Iterable[str], name: str, limit: int) -> Iterator[tuple[int, str]]:
+    for number, line in itertools.chain.from_iterable(line_batches(blocks, limit)):
+        if fault := fault_of(line, limit):
+            raise DataError(f"{name}:{number}: {fault}")
+        yield number, line
 
 
 def fault_of(line: str, limit: int) -> str | None:

@@ -88,11 +88,10 @@ def _read_file(
         rows = list(table.records(lines, name, ("id", "file", "text", "asr"), notes))
     elif reader not in (transcripts.read, table.read):
         raise DataError(f"{name}: this is annotated data, and no recogniser's output")
-    elif is_one:
-        rows = [({"text": line}, name) for _, line in lines]
     else:
-        parsed = transcripts.parse(lines, name, known, said)
-        if columns := [source for _, text, source in parsed if "\t" in text]:
+        plain = ((None, line, f"{name}:{number}") for number, line in lines)
+        parsed = list(plain) if is_one else transcripts.parse(lines, name, known, said)
+        if columns := [source for _, text, source in parsed if "\t" in text.strip()]:
             raise DataError(f"{columns[0]}: columns, but no header; put one like id<TAB>asr on top")
         rows = [({"id": key, "text": text}, source) for key, text, source in parsed]
     # Beside "asr", "text" is the reference.

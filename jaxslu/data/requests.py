@@ -2,16 +2,25 @@
 
 import itertools
 import logging
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import orjson
 
-from jaxslu.data import arriving, formats
+from jaxslu.data import formats
 from jaxslu.data.example import Example
-from jaxslu.data.files import MAX_DOCUMENT, MAX_LINE, parse_json
-from jaxslu.data.formats import json_rows, table, transcripts
+from jaxslu.data.files import (
+    MAX_DOCUMENT,
+    MAX_LINE,
+    fault_of,
+    line_batches,
+    parse_json,
+    read_blocks,
+    sound_lines,
+)
+from jaxslu.data.formats import json_rows, table, timed, transcripts
 from jaxslu.data.notes import Logged
 from jaxslu.data.recognisers import as_row, recording_key
 from jaxslu.data.records import as_name, n_best, present
@@ -56,9 +65,24 @@ def request_batches(path: str | None, asr: bool | None = None) -> Iterator[list[
     A row keeps its n-best list only if that is what to read, and then `text` is the list's first.
     It is so for a row without a text and, given `asr`, for any. False logs a list that is unread.
     """
-    name, (head, blocks) = path or arriving.STDIN, arriving.open_blocks(path, BLOCK)
+    name, head, blocks = open_input(path, BLOCK)
     limit = MAX_DOCUMENT if name.lower().endswith(".json") else MAX_LINE
     return Requests(name, head, asr, limit).batches(blocks)
+
+
+def open_input(path: str | Path | None, size: int) -> tuple[str, list[str], Iterator[str]]:
+    """Its name; the lines that hold anything in the first block that does; and all blocks."""
+    name = str(path or "standard input")
+    ahead, blocks = itertools.tee(read_blocks(path or sys.stdin.buffer, size))
+    first = next((block for block in ahead if block.strip()), "")
+    if 4 * first.count("\0") > len(first) or first.startswith(("PK\3\4", "\udcff\udcfe")):
+        raise DataError(f"{name}:1: {fault_of(first, len(first))}")  # No row of it is text.
+    return name, [line for line in first.split("\n") if line.strip()][: formats.HEAD], blocks
+
+
+def fault_in(line: str, limit: int = MAX_DOCUMENT) -> str | None:
+    """Why a line is no request. Subtitles may arrive too slowly to be known by their head."""
+    return fault_of(line, limit) or (timed.WHY if timed.CUE.match(line) else None)
 
 
 class Requests:
@@ -80,15 +104,16 @@ class Requests:
         self, blocks: Iterator[str], blanks: bool = True
     ) -> Iterator[list[Example] | Failure]:
         groups: Iterable[Iterable[Example | Failure]]
+        lines = sound_lines(blocks, self._name, MAX_DOCUMENT)
         if self._is_document:
-            items = json_rows.values(arriving.all_lines(blocks, self._name), self._name)
-            groups = [(self._attempt(_listed, *item) for item in items)]
+            groups = [
+                (self._attempt(_listed, *item) for item in json_rows.values(lines, self._name))
+            ]
         elif self._reader is table.read:
-            lines = arriving.all_lines(blocks, self._name)
             rows, record = table.parse(lines, self._name, ("text", "asr", *_NAMES), self._notes)
             groups = [(self._attempt(record, *row) for row in rows)]
         else:
-            arrived = arriving.line_batches(blocks, self._limit)
+            arrived = line_batches(blocks, self._limit)
             groups = ((self._line(n, t) for n, t in own if blanks or t.strip()) for own in arrived)
         for group in groups:
             run: Iterator[Any]
@@ -98,7 +123,7 @@ class Requests:
 
     def _line(self, number: int, line: str) -> Example | Failure:
         source = f"{self._name}:{number}"
-        if fault := arriving.fault_in(line, self._limit):
+        if fault := fault_in(line, self._limit):
             return Failure(f"{source}: {fault}")
         if self.is_plain or not line.strip():
             return Example(line, source=source)

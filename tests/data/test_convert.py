@@ -61,7 +61,7 @@ def segments(header, row, n):
         {"nemo.json": [nemo(n) for n in (2, 0, 1)]},
         {f"u{n}.json": whisper(HEARD[n][0]).replace('"id": 0', '"p": NaN') for n in range(3)},
         {f"u{n}.wav.json": whisper_cpp(HEARD[n][0]) for n in range(3)},
-        {f"u{n}.tsv": segments("start\tend\ttext", "0\t9\t{}", n) for n in range(3)},
+        {f"u{n}.tsv": segments("A title\nstart\tend\ttext", "0\t9\t{}", n) for n in range(3)},
         {f"u{n}.wav.csv": segments("start,end,speaker,text", '0,9,1," {}"', n) for n in range(3)},
         {f"u{n}.jsonl": segments("", '{{"id": 0, "seek": 0, "text": " {}"}}', n) for n in (0, 2)}
         | {"u1.txt": ""},
@@ -116,6 +116,7 @@ def test_a_table_gives_a_row_for_each_recording(write, run):
         ("text", "u0 play\nu0 lay\n", "'u0' is also at"),
         ("a.trn", "play (u0)\nstop\n", "a.trn:2: the line does not end in its id"),
         ("a.ctm.txt", "u0 A 0.05 0.24 play\nu0 A 1.02 0.29 jazz\n", "timed text"),
+        ("u0.tsv", "start\tend\n0\t9\n", "u0.tsv:1: columns, but no header"),
         ("a.tsv", "u0\tplay some jazz\tplay some jas\n", "a.tsv:1: columns, but no header"),
         ("a.jsonl.txt", '{"asr": "play"}\n{"text": "stop"}', ':2: found no hypothesis under "asr"'),
         ("u0.json", '{"results": {}}', "not an Amazon Transcribe result"),

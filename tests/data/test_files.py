@@ -1,11 +1,12 @@
 import io
+import random
 import subprocess
 import sys
 
 import pytest
 
 from jaxslu.data import Example, parse_json, read_examples, read_lines, write_examples
-from jaxslu.data.files import MAX_LINE, MAX_NESTING
+from jaxslu.data.files import MAX_LINE, MAX_NESTING, line_batches, read_blocks
 from jaxslu.errors import DataError
 
 
@@ -13,6 +14,15 @@ def test_lines_lose_their_ends_and_byte_order_marks():
     stream = io.BytesIO("\ufeffa\r\n\nb\u2028c\r\ufeffd".encode())
     assert list(read_lines(stream)) == [(1, "a"), (2, ""), (3, "b\u2028c"), (4, "d")]
     assert not stream.closed
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_lines_do_not_depend_on_how_the_bytes_arrive(seed):
+    text = "".join(random.Random(seed).choices(["a", "é", "🎵", "\n", "\r\n"], k=200)) + "z"
+    lines = [line[:4] for line in text.splitlines()]
+    for size in 1, 2, 7, 1000:
+        batches = line_batches(read_blocks(io.BytesIO(text.encode()), size), limit=3)
+        assert [(n, t[:4]) for own in batches for n, t in own] == list(enumerate(lines, 1))
 
 
 def test_an_endless_line_is_refused_after_the_lines_before_it():

@@ -106,7 +106,8 @@ def _find_header(lines: list[str]) -> tuple[int, str, tuple[str, ...]] | None:
         fields = fields_among(cells)
         # `what time is it,query` is a row of a table that has no header.
         others = [cell for cell in cells if cell and cell not in fields.values()]
-        if len(fields) == 1 and others and (any(lines[:index]) or " " in "".join(others)):
+        above = (sum(map(bool, own.split(separator))) > len(others) for own in lines[:index])
+        if len(fields) == 1 and others and (" " in "".join(others) or any(above)):
             continue
         if ("text" in fields or "asr" in fields) and len(fields) > most:
             best, most = (index, separator, cells), len(fields)

@@ -4,11 +4,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from jaxslu.data import arriving
-from jaxslu.data.files import MAX_DOCUMENT, fault_of
+from jaxslu.data.files import MAX_DOCUMENT, fault_of, sound_lines
 from jaxslu.data.passages import rows, tokens
 from jaxslu.data.passages.files import text_files
-from jaxslu.data.requests import Failure, Requests
+from jaxslu.data.requests import Failure, Requests, fault_in, open_input
 from jaxslu.errors import DataError
 
 BLOCK = 1 << 16  # Bytes.
@@ -39,10 +38,10 @@ def stream_parts(path: str | None) -> Iterator[list[Part] | Failure]:
 
 
 def _batches(path: Path | str | None, key: str | None) -> Iterator[list[Part] | Failure]:
-    name, (head, blocks) = str(path or arriving.STDIN), arriving.open_blocks(path, BLOCK)
+    name, head, blocks = open_input(path, BLOCK)
     start = "\n".join(head).lstrip()
     if (tokens.is_nlp(start) or tokens.is_iwslt(start)) and (read := rows.reader_for(start, name)):
-        lines = arriving.all_lines(blocks, name)
+        lines = sound_lines(blocks, name, MAX_DOCUMENT)
         yield [Part(row.text, id=row.id) for row in read(lines, name)]
     elif not (requests := Requests(name, head, None, MAX_DOCUMENT)).is_plain:
         for batch in requests.batches(blocks, blanks=False):
@@ -65,7 +64,7 @@ def _lines(blocks: Iterator[str], name: str) -> Iterator[list[Part] | Failure]:
     for block in filter(None, blocks):
         parts, pieces = [], block.split("\n")
         for left, piece in zip(reversed(range(len(pieces))), pieces, strict=True):
-            if not has_failed and (fault := arriving.fault_in(piece)):
+            if not has_failed and (fault := fault_in(piece)):
                 yield from (parts, Failure(f"{name}:{number}: {fault}"))
                 parts, has_failed = [], True
             if not has_failed and (left or piece):
