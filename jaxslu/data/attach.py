@@ -9,7 +9,6 @@ from jaxslu.data.example import Example
 from jaxslu.data.files import read_lines
 from jaxslu.data.formats import table
 from jaxslu.data.recognisers import Recording, name_parts, read_recordings
-from jaxslu.data.records import CheckLength
 from jaxslu.errors import DataError
 from jaxslu.text import Normaliser, word_errors
 
@@ -22,13 +21,7 @@ class Outcome(NamedTuple):
     unused: list[Recording]  # Recordings without a row.
 
 
-def attach(
-    corpus: Corpus,
-    asr: str,
-    table_path: str | None,
-    normaliser: Normaliser,
-    check: CheckLength | None = None,
-) -> Outcome:
+def attach(corpus: Corpus, asr: str, table_path: str | None, normaliser: Normaliser) -> Outcome:
     """Gives the rows of `corpus` the hypotheses at `asr`: one row for each recording."""
     examples = corpus.examples
     keys: list[str | None]
@@ -46,7 +39,7 @@ def attach(
         return forms.issuperset(normaliser.forms(word))
 
     known = {name for _, file in files for name in (file, name_parts(file)[-1])}
-    recordings = read_recordings(asr, known, check, corpus, said)
+    recordings = read_recordings(asr, known, corpus, said)
     if not recordings:
         raise DataError(f"{asr}: found no hypotheses")
     named = all(recording.id for recording in recordings)
@@ -86,44 +79,35 @@ def _read_table(path: str, normaliser: Normaliser, corpus: Corpus) -> list[tuple
     return files
 
 
-class _Pair(NamedTuple):
-    reference: list[str]
-    hypothesis: list[str]
-    example: Example
-    recording: Recording
-
-
 def refuse_misaligned(
     examples: list[Example], joined: joins.Joined, normaliser: Normaliser
 ) -> None:
     """Even a poor recogniser's output is nearer to its own transcript than to the next one."""
-    pairs = [
-        _Pair(normaliser.forms(example.text), hypothesis, example, found[0])
-        for example, found in zip(examples, joined.partners, strict=True)
-        if found and (hypothesis := normaliser.forms(found[0].asr[0]))
-    ]
-    pairs = [next(same) for _, same in itertools.groupby(pairs, lambda pair: pair.reference)]
+    rows = [(e, found[0]) for e, found in zip(examples, joined.partners, strict=True) if found]
+    if rows and all(own.is_doubtful and own.asr[0] == e.text for e, own in rows):
+        raise DataError(f'{rows[0][1].source}: these are the transcripts; call hypotheses "asr"')
+    pairs = [(normaliser.forms(e.text), normaliser.forms(own.asr[0]), e, own) for e, own in rows]
+    heard = itertools.groupby((pair for pair in pairs if pair[1]), lambda pair: pair[0])
+    pairs = [next(same) for _, same in heard]
     for start in range(0, len(pairs), _WINDOW):
         window = pairs[max(min(start, len(pairs) - _WINDOW), 0) : start + _WINDOW]
-        words = sum(len(pair.reference) for pair in window)
+        words = sum(len(pair[0]) for pair in window)
         errors = _errors(window, 0)
         chance = min(_errors(window, 1), _errors(window, -1)) if len(window) > 1 else words
         neighbours_fit_better = 2 * chance < errors and (errors >= 5 or 2 * errors > words)
         nothing_fits = words >= 10 and 2 * errors > words and errors >= 0.95 * chance
         if neighbours_fit_better or nothing_fits:
-            worst = max(window, key=lambda pair: word_errors(pair.reference, pair.hypothesis))
+            *_, row, own = max(window, key=lambda pair: word_errors(*pair[:2]))
             raise DataError(
-                f"{window[0].recording.source}: the join is misaligned: {len(window)} rows from "
-                f"here have {errors / max(words, 1):.0%} of their words wrong, no better than "
-                f"with their neighbours' hypotheses. {worst.example.source} is "
-                f"{worst.example.text!r:.80}, but got {worst.recording.asr[0]!r:.80}; "
-                "check the order and the ids"
+                f"{window[0][3].source}: the join is misaligned: {len(window)} rows from here have "
+                f"{errors / max(words, 1):.0%} of their words wrong, no better than with their "
+                f"neighbours' hypotheses. {row.source} is {row.text!r:.80}, but got "
+                f"{own.asr[0]!r:.80}; check the order and the ids"
             )
 
 
-def _errors(pairs: list[_Pair], shift: int) -> int:
+def _errors(pairs: list[tuple[list[str], list[str], Example, Recording]], shift: int) -> int:
     shifted = pairs[shift:] + pairs[:shift]
     return sum(  # No row is more than wholly wrong, or one loop would outweigh all the others.
-        min(word_errors(a.reference, b.hypothesis), max(len(a.reference), 1))
-        for a, b in zip(pairs, shifted, strict=True)
+        min(word_errors(a[0], b[1]), max(len(a[0]), 1)) for a, b in zip(pairs, shifted, strict=True)
     )

@@ -14,13 +14,12 @@ from jaxslu.data.notes import Notes
 from jaxslu.data.records import to_record
 from jaxslu.data.slots import MAX_UTTERANCE
 from jaxslu.data.split_names import select
-from jaxslu.text import Normaliser
 
 Synonyms = dict[str, dict[str, str]]  # Slot type, then a value as typed, to the canonical value.
 
 ANY_TYPE = ""  # While reading: synonyms that hold for every slot type, as Rasa's do.
 MAX_WORDS = 1024  # In one utterance; a spoken request has about ten.
-_KEPT_OF_A_LOOP = 300  # Characters past the length of the transcript.
+_LOOP = 400  # Characters past the transcript's length. As many words still fit any encoder.
 _SYNONYMS_A_ROW = 1000
 
 
@@ -65,15 +64,11 @@ class Corpus(Notes):
 
     def cut_loops(self) -> None:
         """A recogniser that loops must not cost a file its other rows, nor this row its errors."""
-        forms = Normaliser().forms
         for index, row in enumerate(self.examples):
-            for rank, heard in enumerate(row.asr):
-                if len(heard) <= (most := len(row.text) + _KEPT_OF_A_LOOP):
-                    continue
-                if len(heard) > MAX_UTTERANCE or len(forms(heard)) > MAX_WORDS:
-                    self.note(row.source, "the end of a hypothesis that runs past the length limit")
-                    asr = (*row.asr[:rank], heard[: min(most, MAX_UTTERANCE)], *row.asr[rank + 1 :])
-                    row = self.examples[index] = row._replace(asr=asr)
+            most = min(len(row.text) + _LOOP, MAX_UTTERANCE)
+            if row.asr and max(map(len, row.asr)) > most:
+                self.note(row.source, "the end of a hypothesis that runs far past its transcript")
+                self.examples[index] = row._replace(asr=tuple(heard[:most] for heard in row.asr))
 
     def resolve(self) -> None:
         """Fills each slot's `resolved` from the synonyms, whatever its case and spacing."""

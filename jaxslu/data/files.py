@@ -23,7 +23,6 @@ from jaxslu.errors import DataError
 
 MAX_LINE = 1_000_000  # Characters.
 MAX_DOCUMENT = 100_000_000  # Characters of a JSON or YAML file that is parsed whole.
-MAX_NESTING = 100
 
 Lines = Iterable[tuple[int, str]]
 File = str | os.PathLike[str] | BinaryIO
@@ -49,9 +48,8 @@ def read_blocks(file: File, size: int = 1 << 16) -> Iterator[str]:
     is_path = isinstance(file, str | os.PathLike)
     with open(file, "rb") if is_path else contextlib.nullcontext(file) as stream:  # type: ignore[arg-type] # noqa: PTH123
         while block := (more := stream.read1(size)):
-            while (
-                not stream.seekable() and len(more) >= _BUSY and select([stream], [], [], 1e-3)[0]
-            ):
+            is_pipe = not stream.seekable()
+            while is_pipe and len(more) >= _BUSY and select([stream], [], [], 1e-3)[0]:
                 block += (more := stream.read1(size - len(block)))
             yield decoder.decode(block).replace("\n\ufeff", "\n")  # Files get concatenated.
     yield decoder.decode(b"", final=True)
@@ -109,21 +107,11 @@ def join_lines(lines: Lines, name: str) -> str:
 
 def parse_json(text: str, source: str) -> Any:
     """Parses one line, whose `source` is "file:line", or a whole file, named by `source`."""
-    try:
+    with contextlib.suppress(orjson.JSONDecodeError, orjson.JSONEncodeError):
         value = orjson.loads(text)
         # orjson is quick, but keeps the last of a repeated key, whose colon is then missing.
-        is_whole = orjson.dumps(value).count(b":") == text.count(":") and "\\u003" not in text
-    except (orjson.JSONDecodeError, orjson.JSONEncodeError):
-        is_whole = False
-    if not is_whole:
-        value = _parse_with_care(text, source)
-    if text.count("[") + text.count("{") > MAX_NESTING and _depth(value) > MAX_NESTING:
-        raise too_deep(source)
-    return value
-
-
-def _parse_with_care(text: str, source: str) -> Any:
-    """Python writes NaN, though JSON has none. It is read as null."""
+        if orjson.dumps(value).count(b":") == text.count(":") and "\\u003" not in text:
+            return value
 
     def unrepeated(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         if len(found := dict(pairs)) < len(pairs):
@@ -131,11 +119,11 @@ def _parse_with_care(text: str, source: str) -> Any:
             raise DataError(f"{source}: the key {key!r:.40} comes twice in one object; merge them")
         return found
 
-    try:
+    try:  # Python writes NaN, though JSON has none. It is read as null.
         value = json.loads(text, object_pairs_hook=unrepeated, parse_constant=lambda _: None)
         json.dumps(value, ensure_ascii=False).encode()  # Refuses half of a surrogate pair.
     except RecursionError:
-        raise too_deep(source) from None
+        raise DataError(f"{source}: broken JSON: it is nested too deeply") from None
     except json.JSONDecodeError as error:
         where = source if re.search(r":\d+$", source) else f"{source}:{error.lineno}"
         near = text[max(error.pos - 20, 0) : error.pos + 20]
@@ -145,18 +133,6 @@ def _parse_with_care(text: str, source: str) -> Any:
     except ValueError as error:
         raise DataError(f"{source}: broken JSON: {error}") from None
     return value
-
-
-def too_deep(source: str) -> DataError:
-    return DataError(f"{source}: nested more than {MAX_NESTING} levels deep, which is the limit")
-
-
-def _depth(value: Any) -> int:
-    depth, level = 0, [value]
-    while level := [item for item in level if isinstance(item, dict | list)]:
-        depth += 1
-        level = [x for item in level for x in (item.values() if isinstance(item, dict) else item)]
-    return depth
 
 
 @contextlib.contextmanager

@@ -108,10 +108,8 @@ def _atis(files: list[Path], split: str) -> list[Example]:
     keyed = []
     for path in _named(files, "en.classification.txt"):
         references = parallel.stripped_lines(path.with_name("text_original.txt"))
-        heard = joins.by_line(
-            parallel.filled_length(references), read_recordings(str(path)), str(path)
-        )
-        keyed += [(text, found[0]) for text, found in zip(references, heard.partners, strict=False)]
+        heard = joins.by_line(len(references), read_recordings(str(path)), str(path))
+        keyed += [(text, own) for text, (own,) in zip(references, heard.partners, strict=True)]
     joined = joins.deal([example.text for _, example in rows], keyed)
     return [joined.rows(i, example)[0] for i, (part, example) in enumerate(rows) if part == split]
 

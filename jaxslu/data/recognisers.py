@@ -10,7 +10,7 @@ from jaxslu.data.files import expecting
 from jaxslu.data.formats import json_rows, table, transcripts
 from jaxslu.data.notes import Notes
 from jaxslu.data.paths import find_files
-from jaxslu.data.records import CheckLength, as_name, n_best, with_native_keys
+from jaxslu.data.records import as_name, n_best, with_native_keys
 from jaxslu.errors import DataError
 
 # Whisper writes each result in several forms side by side. The fullest comes first.
@@ -26,6 +26,7 @@ class Recording(NamedTuple):
     asr: tuple[str, ...]  # Best first.
     source: str
     simulated: bool = False
+    is_doubtful: bool = False  # Whether `asr` is a row's "text", which may be the reference.
 
 
 def name_parts(name: str) -> list[str]:
@@ -41,7 +42,6 @@ def recording_key(name: str) -> str:
 def read_recordings(
     path: str,
     known_ids: Container[str] = (),
-    check: CheckLength | None = None,
     notes: Notes | None = None,
     said: transcripts.Said | None = None,
 ) -> list[Recording]:
@@ -63,10 +63,7 @@ def read_recordings(
                 f"{file}: its words differ from those of {first.name} beside it; choose one "
                 f"kind of file with a glob such as '{first.parent}/*{first.suffix}'"
             )
-    recordings = [recording for _, found in sorted(results.values()) for recording in found]
-    for recording in recordings if check else ():
-        n_best(list(recording.asr), recording.source, check)
-    return recordings
+    return [recording for _, found in sorted(results.values()) for recording in found]
 
 
 def _letters(recordings: list[Recording]) -> list[str]:
@@ -76,7 +73,7 @@ def _letters(recordings: list[Recording]) -> list[str]:
 def _read_file(
     file: Path, is_one: bool, known: Container[str], notes: Notes, said: transcripts.Said | None
 ) -> Iterator[Recording]:
-    name, (head, lines) = str(file), formats.open_lines(file)
+    name, (head, lines), noted = str(file), formats.open_lines(file), len(notes.notes)
     reader = formats.reader_for(name, head) or transcripts.read
     if reader is json_rows.read:
         if not head:
@@ -89,10 +86,7 @@ def _read_file(
     elif reader not in (transcripts.read, table.read):
         raise DataError(f"{name}: this is annotated data, and no recogniser's output")
     else:
-        plain = ((None, line, f"{name}:{number}") for number, line in lines)
-        parsed = list(plain) if is_one else transcripts.parse(lines, name, known, said)
-        if columns := [source for _, text, source in parsed if "\t" in text.strip()]:
-            raise DataError(f"{columns[0]}: columns, but no header; put one like id<TAB>asr on top")
+        parsed = transcripts.parse(lines, name, known, said, may_have_ids=not is_one)
         rows = [({"id": key, "text": text}, source) for key, text, source in parsed]
     # Beside "asr", "text" is the reference.
     field = "asr" if any("asr" in row for row, _ in rows) else "text"
@@ -100,7 +94,8 @@ def _read_file(
         key = as_name(row.get("id"), "id", source) or as_name(row.get("file"), "file", source)
         if row.get(field) is not None:
             asr = tuple(hypothesis.strip() for hypothesis in n_best(row[field], source))
-            yield Recording(key, asr or ("",), source, row.get("simulated") is True)
+            is_doubtful = field == "text" and len(rows) > 1 and len(notes.notes) > noted
+            yield Recording(key, asr or ("",), source, row.get("simulated") is True, is_doubtful)
         elif key and field == "asr":
             notes.note(source, "a row without a hypothesis")
         else:

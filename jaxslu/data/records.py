@@ -1,6 +1,5 @@
 """An `Example` as one JSON object of the native format, and back."""
 
-from collections.abc import Callable
 from typing import Any
 
 from jaxslu.data.example import Example, Slot
@@ -9,9 +8,8 @@ from jaxslu.data.notes import Notes
 from jaxslu.data.slots import check_length, from_markup, in_order, make_slot
 from jaxslu.errors import DataError
 
-CheckLength = Callable[[str, str], str]  # Told a text and its "file:line". It may raise.
-
 NATIVE_KEYS = frozenset(Example._fields) - {"source"} | {"split", "synonyms", "confidence"}
+_NAMES = ("id", "group", "domain", "intent")
 _SLOT_FORM = 'write each as {"start": 5, "end": 9, "type": "genre"}'
 
 
@@ -46,7 +44,7 @@ def from_record(record: Any, source: str, notes: Notes | None = None) -> Example
     notes = notes or Notes()
     record = with_native_keys(record, source, notes)
     get = record.get
-    text, slots, intent = get("text"), get("slots"), get("intent")
+    text, slots = get("text"), get("slots")
     if type(text) is not str:
         found = f"is {text!r:.40}" if "text" in record else "is missing"
         raise DataError(f'{source}: "text" {found}; every row needs it, as a string')
@@ -59,22 +57,12 @@ def from_record(record: Any, source: str, notes: Notes | None = None) -> Example
     simulated = get("simulated") or False
     if type(simulated) is not bool:
         raise DataError(f'{source}: "simulated" is {simulated!r:.40}; write true or false')
-    key, group, domain = get("id"), get("group"), get("domain")
-    return Example._make(
-        (
-            text,
-            intent_label(
-                intent if type(intent) is str else as_name(intent, "intent", source) or ""
-            ),
-            slots,
-            n_best(get("asr"), source),
-            None if key is None else as_name(key, "id", source),
-            None if group is None else as_name(group, "group", source),
-            None if domain is None else label(as_name(domain, "domain", source) or "") or None,
-            simulated,
-            source,
-        )
+    key, group, domain, intent = (
+        None if (value := get(name)) is None else as_name(value, name, source) for name in _NAMES
     )
+    intent, domain = intent and intent_label(intent), domain and label(domain)
+    heard = n_best(get("asr"), source)
+    return Example(text, intent, slots, heard, key, group, domain, simulated, source)
 
 
 def with_native_keys(
@@ -92,13 +80,11 @@ def with_native_keys(
     return {field: record[key] for field, key in keys.items()}
 
 
-def n_best(value: Any, source: str, check: CheckLength | None = None) -> tuple[str, ...]:
+def n_best(value: Any, source: str) -> tuple[str, ...]:
     hypotheses = value if type(value) is list else [] if value is None else [value]
     for hypothesis in hypotheses:
         if type(hypothesis) is not str:
             raise DataError(f'{source}: "asr" holds {hypothesis!r:.40}; write a list of strings')
-        if check:
-            check(hypothesis, source)
     return tuple(hypotheses)
 
 
@@ -107,8 +93,9 @@ def as_name(value: Any, key: str, source: str) -> str | None:
         return None
     if type(value) is str:
         return value.strip() or None
-    if type(value) in (int, float):
-        return str(value).removesuffix(".0")  # pandas writes 7.0 in a column that has gaps.
+    # pandas writes 7.0 in a column that has gaps. Any other float has lost its spelling.
+    if type(value) is int or (type(value) is float and value.is_integer() and abs(value) < 2**53):
+        return str(int(value))
     raise DataError(f'{source}: "{key}" is {value!r:.40}; write a string')
 
 

@@ -9,18 +9,10 @@ from typing import Any, NamedTuple
 
 import orjson
 
-from jaxslu.data import formats
+from jaxslu.data import files, formats
 from jaxslu.data.example import Example
-from jaxslu.data.files import (
-    MAX_DOCUMENT,
-    MAX_LINE,
-    fault_of,
-    line_batches,
-    parse_json,
-    read_blocks,
-    sound_lines,
-)
-from jaxslu.data.formats import json_rows, table, timed, transcripts
+from jaxslu.data.files import MAX_DOCUMENT, MAX_LINE, fault_of
+from jaxslu.data.formats import json_rows, table, unread
 from jaxslu.data.notes import Logged
 from jaxslu.data.recognisers import as_row, recording_key
 from jaxslu.data.records import as_name, n_best, present
@@ -30,7 +22,6 @@ log = logging.getLogger(__name__)
 
 BATCH_ROWS, BLOCK = 10_000, 1 << 20  # Rows and bytes. Whichever comes first closes a batch.
 _NAMES = ("id", "group", "domain")
-_MARKED_UP = (".xml", ".html", ".htm", ".rtf")
 
 
 class Failure(NamedTuple):
@@ -73,7 +64,7 @@ def request_batches(path: str | None, asr: bool | None = None) -> Iterator[list[
 def open_input(path: str | Path | None, size: int) -> tuple[str, list[str], Iterator[str]]:
     """Its name; the lines that hold anything in the first block that does; and all blocks."""
     name = str(path or "standard input")
-    ahead, blocks = itertools.tee(read_blocks(path or sys.stdin.buffer, size))
+    ahead, blocks = itertools.tee(files.read_blocks(path or sys.stdin.buffer, size))
     first = next((block for block in ahead if block.strip()), "")
     if 4 * first.count("\0") > len(first) or first.startswith(("PK\3\4", "\udcff\udcfe")):
         raise DataError(f"{name}:1: {fault_of(first, len(first))}")  # No row of it is text.
@@ -82,7 +73,7 @@ def open_input(path: str | Path | None, size: int) -> tuple[str, list[str], Iter
 
 def fault_in(line: str, limit: int = MAX_DOCUMENT) -> str | None:
     """Why a line is no request. Subtitles may arrive too slowly to be known by their head."""
-    return fault_of(line, limit) or (timed.WHY if timed.CUE.match(line) else None)
+    return fault_of(line, limit) or (unread.TIMED if unread.CUE.match(line) else None)
 
 
 class Requests:
@@ -90,44 +81,35 @@ class Requests:
 
     def __init__(self, name: str, head: list[str], asr: bool | None, limit: int) -> None:
         self._name, self._asr, self._limit, self._notes = name, asr, limit, Logged()
-        self._reader = formats.reader_for(name, head) or transcripts.read
-        self._is_document = self._reader is json_rows.read and json_rows.is_document(head)
-        self.is_plain = self._reader is transcripts.read
-        is_known = self.is_plain or self._reader in (json_rows.read, table.read)
-        if not is_known or Path(name).suffix.lower() in _MARKED_UP:
-            raise DataError(
-                f"{name}: its markup would be read as requests; give lines of text, JSON or a "
-                "table, such as `jaxslu convert` writes"
-            )
+        self.reader = formats.speech_reader(name, head, table.read)
+        self._is_document = self.reader is json_rows.read and json_rows.is_document(head)
 
     def batches(
         self, blocks: Iterator[str], blanks: bool = True
     ) -> Iterator[list[Example] | Failure]:
         groups: Iterable[Iterable[Example | Failure]]
-        lines = sound_lines(blocks, self._name, MAX_DOCUMENT)
+        lines = files.sound_lines(blocks, self._name, MAX_DOCUMENT)
         if self._is_document:
-            groups = [
-                (self._attempt(_listed, *item) for item in json_rows.values(lines, self._name))
-            ]
-        elif self._reader is table.read:
+            items = json_rows.values(lines, self._name)
+            groups = [(self._attempt(_listed, *item) for item in items)]
+        elif self.reader is table.read:
             rows, record = table.parse(lines, self._name, ("text", "asr", *_NAMES), self._notes)
             groups = [(self._attempt(record, *row) for row in rows)]
         else:
-            arrived = line_batches(blocks, self._limit)
+            arrived = files.line_batches(blocks, self._limit)
             groups = ((self._line(n, t) for n, t in own if blanks or t.strip()) for own in arrived)
         for group in groups:
-            run: Iterator[Any]
             for kind, run in itertools.groupby(group, type):
-                while some := list(itertools.islice(run, BATCH_ROWS)):
+                for some in map(list[Any], itertools.batched(run, BATCH_ROWS)):
                     yield from some if kind is Failure else [some]
 
     def _line(self, number: int, line: str) -> Example | Failure:
         source = f"{self._name}:{number}"
         if fault := fault_in(line, self._limit):
             return Failure(f"{source}: {fault}")
-        if self.is_plain or not line.strip():
+        if not self.reader or not line.strip():
             return Example(line, source=source)
-        return self._attempt(parse_json, line, source)
+        return self._attempt(files.parse_json, line, source)
 
     def _attempt(
         self, parse: Callable[[Any, str], Any], raw: Any, source: str

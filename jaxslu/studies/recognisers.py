@@ -71,7 +71,9 @@ def _read[Row: (Example, Document)](
 ) -> Iterator[Recogniser]:
     plain = [Example(row.text, source=row.source) for row in rows]
     ids = {name for row in rows if row.id for name in (row.id, name_parts(row.id)[-1])}
-    recordings = read_recordings(path, ids, check_length, Logged())
+    recordings = read_recordings(path, ids, Logged())
+    for recording in recordings:
+        check_length(recording.asr[0], recording.source)
     by_id = bool(ids) and all(recording.id for recording in recordings)
     voices = _by_suffix(recordings, ids) if by_id else _by_turn(recordings, len(rows))
     if not voices:

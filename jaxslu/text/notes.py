@@ -9,8 +9,8 @@ _MOST_WORDS = 6  # In a note, without its time.
 
 _INSIDE = r"[^\[\](){}<>（）【】*\n]{1,60}"
 _CANDIDATE = re.compile(
-    "|".join(f"{re.escape(a)}{_INSIDE}{re.escape(b)}" for a, b in (*BRACKETS, "<>", "**"))
-    + "|[♩♪♫♬🎵🎶]\ufe0f?"
+    "|".join(_INSIDE.join(map(re.escape, pair)) for pair in (*BRACKETS, "<>", "**"))
+    + "|[♩♪♫♬🎵🎶]\ufe0f?|%HESITATION"
 )
 _WORD = re.compile(r"[^\W\d_]+")
 _SOUND = re.compile(
@@ -19,7 +19,8 @@ _SOUND = re.compile(
     r"|grunt|gunshot|honk|hum|inaudibl|indistinct|inhal|knock|laugh|meow|mumbl|murmur|music|nois"
     r"|ring|rev|roar|rumbl|rustl|scoff|scream|shout|sigh|silenc|sing|siren|slam|sneez|sniff|sniffl"
     r"|snor|sob|speak|speech|static|tap|thud|tick|typ(?=ing)|unintelligibl|whir|whisper|whistl|whoosh"
-    r"|yawn)(?:e?s?|[bmprv]?ing|ter)"
+    r"|yawn|crackl|creak|drip|howl|screech|splash|squeak)(?:e?s?|[bmprv]?ing|ter)"
+    r"|closes|closing|opens|opening|running|hesitation|explosion|gunfire|thunder"
     r"|m[uú]si(?:k|que|ca)|muziek|applaus(?:os|i)?|aplausos|applaudissements|beifall|lach(?:en|t)"
     r"|gelächter|hustet|stille|risas|rires|risos|risate|silencio|музыка|аплодисменты|смех|موسيقى"
     r"|تصفيق|音楽|音乐|音樂|拍手|掌声|掌聲|笑声?|음악|박수|웃음"
@@ -30,7 +31,9 @@ _OF_A_TITLE = re.compile(
     r"|mix|mono|official|original|remaster(?:ed)?|remix|reprise|stereo|unplugged|version|video"
 )
 _OF_AN_ASIDE = re.compile("from|i|me|my|not|of|pause|play|please|some|stop|the|to|you")
-_LABEL = re.compile(r"\[[^\d:=@/|&]+(?:\d+(?::\d\d)+(?:[.,]\d+)?\s*)?\]|<[\w/|.-]+>")
+_LABEL = re.compile(
+    r"\[[^\d:=@/|&]+(?:\d+(?::\d\d)+(?:[.,]\d+)?\s*)?\]|\[speaker.\d+\]|<[\w/|.-]+>"
+)
 
 
 def blank(text: str, spared: Container[str] = ()) -> str:

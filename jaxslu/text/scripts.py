@@ -55,7 +55,7 @@ def spell(mark: str, text: str, place: int, learned: Iterable[str]) -> str:
     script = script_at(text, place)
     own = next((entry[-3:] for entry in learned if entry[:-4] == script), None)
     # A script that training never showed must end the word: `π r squared` is not Greek.
-    ending = text[place - 1] if script == "CJK" else text[max(place - 2, 0) : place]
-    if not own and {*map(script_of, ending)} == {script}:
+    beside = {*map(script_of, text[max(place - 2, 0) : place + (script == "CJK")])}
+    if not own and (script in beside if script == "CJK" else beside == {script}):
         own = _USUAL.get(script)
     return (own or _ASCII)[_ASCII.index(mark)]

@@ -53,6 +53,8 @@ def segments(header, row, n):
         {"hyp.txt": "play some jas\n\nwake me at new\n\n"},
         {"text": "u2 wake me at new\nu1\n\nu0\tplay some jas\n"},
         {"hyp.txt": "\ufeffu2 wake me at new\r\nu1 \r\nu0 play some jas"},
+        {"hyp.txt": "u2: wake me at new\nu1:\nu0: play some jas"},
+        {"hyp.txt": "u2|wake me at new\nu1|\nu0|play some jas"},
         {"a.hyp": "wake me at new (u2)\n (u1)\nplay some jas (u0)\n"},
         {"a.csv": "file,text,asr\nu2.wav,x,wake me at new\nu1.wav,x,\nu0.wav,x,play some jas"},
         {"a.jsonl": [{"file": f"x/u{n}.flac", "text": HEARD[n][0]} for n in (2, 0, 1)]},
@@ -114,11 +116,12 @@ def test_a_table_gives_a_row_for_each_recording(write, run):
         ("a.txt", "good morning\nwhat a day\nnothing alike\n", "misaligned"),
         ("text", "x1 play some jazz\n", "no recording belongs to a row"),
         ("text", "u0 play\nu0 lay\n", "'u0' is also at"),
-        ("a.trn", "play (u0)\nstop\n", "a.trn:2: the line does not end in its id"),
+        ("a.trn", "play (u0)\nstop\n", "a.trn:2: the line has no id"),
         ("a.ctm.txt", "u0 A 0.05 0.24 play\nu0 A 1.02 0.29 jazz\n", "timed text"),
         ("u0.tsv", "start\tend\n0\t9\n", "u0.tsv:1: columns, but no header"),
         ("a.tsv", "u0\tplay some jazz\tplay some jas\n", "a.tsv:1: columns, but no header"),
         ("a.jsonl.txt", '{"asr": "play"}\n{"text": "stop"}', ':2: found no hypothesis under "asr"'),
+        ("b.jsonl", [row | {"guess": "lay"} for row in ROWS], "these are the transcripts"),
         ("u0.json", '{"results": {}}', "not an Amazon Transcribe result"),
     ],
 )
@@ -257,11 +260,11 @@ def test_quotes_in_whispers_tsv_merge_no_rows(write, run):
     assert run(input=write("a.jsonl", ROWS), asr=asr)[0][0].asr == ('"play some jazz"',)
 
 
-@pytest.mark.parametrize("loop", ["thank you " * 2000, "no " * 1025])
+@pytest.mark.parametrize("loop", ["thank you " * 2000, "no " * 600])
 def test_a_looping_hypothesis_is_cut_and_named(write, run, loop):
     asr = write("hyp.txt", f"{TEXTS[0]}\n{loop}\n{TEXTS[2]}\n")
     joined = run(input=write("a.jsonl", ROWS), asr=asr)
     own = run(input=write("a.jsonl", [ROWS[0], ROWS[1] | {"asr": [loop, "x"]}]))
     for rows, summary in joined, own:
-        assert rows[1].asr[0] == loop[: len(TEXTS[1]) + 300]
+        assert rows[1].asr[0] == loop[: len(TEXTS[1]) + 400]
         assert re.search(r"left out: the end of a hypothesis .*a\.jsonl:2\n", summary)

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from jaxslu.data import Example, parse_json, read_examples, read_lines, write_examples
-from jaxslu.data.files import MAX_LINE, MAX_NESTING, line_batches, read_blocks
+from jaxslu.data.files import MAX_LINE, line_batches, read_blocks
 from jaxslu.errors import DataError
 
 
@@ -40,12 +40,9 @@ def test_other_encodings_are_named(write, encoding, line):
         list(read_lines(write("a.txt", "tea\ncafé".encode(encoding))))
 
 
-@pytest.mark.parametrize("depth", [MAX_NESTING + 1, 100_000])
-def test_nesting_is_limited(depth):
-    assert parse_json("[" * MAX_NESTING + "]" * MAX_NESTING, "a:1")
-    assert parse_json(f'["{"[" * depth}"]', "a:1") == ["[" * depth]
-    with pytest.raises(DataError, match="a:1: nested more than"):
-        parse_json("[" * depth + "]" * depth, "a:1")
+def test_endless_nesting_is_refused():
+    with pytest.raises(DataError, match=r"a:1: .* nested too deeply"):
+        parse_json("[" * 1_000_000 + "]" * 1_000_000, "a:1")
 
 
 def test_broken_json_names_its_line():

@@ -103,7 +103,10 @@ def test_every_format_gives_the_same_rows(write, name, saved):
         ("a.md", "## intent:a\n- b\n## intnet:c\n- d\n", ":3: .*starts no section"),
         ("a.md", "## intent:a\n<!-- b\n- c\n", ":2: the comment never ends"),
         ("a.md", "# Notes\nplay jazz\n", ": not a known format"),
-        ("a.xml", "<rows>\n<row>play jazz</row>\n</rows>", ": not a known format"),
+        ("a.xml", "<rows>\n<row>play jazz</row>\n</rows>", ": its markup"),
+        ("a.txt", "__label__play play jazz\n__label__stop stop\n", ": its markup"),
+        ("a.csv", "text,asr\na,\"[('b', 0.3)]\"\n", ":2: .* not of strings"),
+        ("a.jsonl", '{"text": "a", "id": 1.10}', ':1: "id" is 1.1; write a string'),
         ("a.txt", "play jazz\tplay\nstop\n", ":1: columns, but no header"),
         ("a.txt", "1 play jazz\n2 stop\n", ": '1' .* may be ids or words"),
         ("a.txt", "1\n00:00:01,000 --> 00:00:02,000\nHello.\n", ": timed text"),
@@ -231,9 +234,10 @@ def test_lists_of_labels_are_no_utterances(write, tmp_path):
         write(f"train/{name}", line)
     write("intent_label.txt", "UNK\nfly\n")
     write("slot_label.txt", "PAD\nUNK\nO\nB-city\n")
+    write("categories.json", '[\n "fly"\n]')
     corpus = read_corpus(tmp_path)
     assert view(corpus.examples) == [("to rome", "fly", [("rome", "city")])]
-    assert len(corpus.notes["a file of plain lines beside annotated data"]) == 2
+    assert len(corpus.notes["a file of plain lines beside annotated data"]) == 3
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,13 @@
+import csv
+import io
 import json
 import logging
 import os
 import threading
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from jaxslu.data import requests
 from jaxslu.data.passages import stream_parts
@@ -44,6 +48,39 @@ def test_a_file_is_cut_by_rows_or_by_bytes(write, monkeypatch):
 )
 def test_requests_come_back_as_given(write, read, name, content):
     assert answers(read, write(name, content)) == answers(read, write("unnamed", content)) == TEXTS
+
+
+@either
+@settings(max_examples=60, derandomize=True, deadline=None, database=None)
+@given(texts=st.lists(st.text() | st.text('[]{}():,"\\ a1\t\n'), min_size=1, max_size=4))
+def test_any_text_comes_back_as_given(tmp_path_factory, read, texts):
+    rows = [{"text": text} for text in texts]
+    forms = {
+        "a.jsonl": "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows),
+        "a.json": json.dumps(rows, indent=1),
+    }
+    if all(text == text.strip() and text.replace("\n", "").isprintable() for text in texts):
+        csv.writer(table := io.StringIO()).writerows([("id", "text"), *enumerate(texts)])
+        forms["a.csv"] = table.getvalue()
+    for name, content in forms.items():
+        (path := tmp_path_factory.getbasetemp() / name).write_bytes(content.encode())
+        assert answers(read, str(path)) == texts
+
+
+@either
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("text", "u1 play jazz\nu2 stop\n"),
+        ("a.trn", "play jazz (u1)\n"),
+        ("a.txt", "u1\tplay jazz\nu2\tstop\n"),
+        ("a.txt", "play jazz\ntext, audio\nstop\n"),
+        ("a.txt", "<?xml version='1.0'?>\n<a>play</a>\n"),
+    ],
+)
+def test_ids_and_columns_are_never_taken_for_speech(write, read, name, content):
+    with pytest.raises(DataError, match="would be read as speech"):
+        answers(read, write(name, content))
 
 
 @either

@@ -9,6 +9,15 @@ import pytest
 import yaml
 
 from jaxslu.data import Example, Slot, read_examples, to_record
+from jaxslu.data.documents import (
+    Document,
+    Entity,
+    Mention,
+    Relation,
+    read_documents,
+    write_documents,
+)
+from jaxslu.data.recognisers import read_recordings, recording_key
 from jaxslu.errors import DataError
 
 WORDS = [
@@ -196,3 +205,50 @@ def test_transcripts(write, name, form):
         else:
             assert [row.text for row in found] == texts
     assert refused < 20
+
+
+def each(suffix, form):
+    return lambda heard: {key + suffix: form(text) for key, text in heard.items()}
+
+
+RECOGNISERS = {
+    "kaldi": lambda heard: {"text": "".join(f"{k} {t}\n" for k, t in heard.items())},
+    "csv": lambda heard: {"a.csv": table([("id", "asr"), *((k, [t]) for k, t in heard.items())])},
+    "nemo": lambda heard: {
+        "a.json": lines({"audio_filepath": k, "text": "x", "pred_text": heard[k]} for k in heard)
+    },
+    "whisper": each(".json", lambda text: json.dumps({"text": f" {text}", "segments": []})),
+    "whisper.txt": each(".txt", lambda text: f"{text}\n"),
+    "whisper.cpp": each(".wav.json", lambda text: json.dumps({"transcription": [{"text": text}]})),
+    "whisper.csv": each(".csv", lambda text: table([("start", "end", "text"), (0, 9, text)])),
+    "amazon": each(
+        ".json", lambda t: json.dumps({"results": {"transcripts": [{"transcript": t}]}})
+    ),
+}
+
+
+@pytest.mark.parametrize("name", RECOGNISERS)
+def test_hypotheses(write, tmp_path, name):
+    rng, refused = random.Random(name), 0
+    for _ in range(40):
+        heard = {f"u{n}": random_row(rng, True).text for n in range(3)}
+        for file, content in RECOGNISERS[name](heard).items():
+            write(file, content)
+        try:
+            found = read_recordings(str(tmp_path), heard)
+        except DataError:
+            refused += 1
+        else:
+            assert {recording_key(own.id): own.asr[0] for own in found} == heard
+    assert refused < 4
+
+
+def test_documents(tmp_path):
+    rng = random.Random(0)
+    for _ in range(80):
+        row = random_row(rng, False)
+        entities = tuple(Entity(s.type, (Mention(s.start, s.end),)) for s in row.slots)
+        relations = tuple(Relation("near", n - 1, n) for n in range(1, len(entities)))
+        document = Document(row.text, entities, relations, (row.text[::-1],), "007")
+        write_documents(tmp_path / "a.jsonl", [document])
+        assert [own._replace(source="") for own in read_documents(tmp_path)] == [document]

@@ -127,6 +127,11 @@ def test_marks_are_written_as_in_the_training_text(language, text):
         assert rewrite(read_marked(bare, normaliser), labels) == written
 
 
+def test_a_latin_name_ends_a_chinese_sentence_in_any_model():
+    marked = read_marked("是X5大家", ENGLISH)
+    assert rewrite(marked, ["", "", ".", "", "."]) == "是X5。大家。"
+
+
 def test_the_first_rules_write_marks_as_they_did():
     marked = read_marked("是X5大家 نعم", Normaliser("zh", version=1))
     assert rewrite(marked, [",", "", ".", "", ".", "?"]) == "是，X5大家。 نعم?"

@@ -21,6 +21,7 @@ SPOKEN = {
         *("", " \t\n", "?!", "<s> [noise] </s>", "\u200b", "[BLANK_AUDIO]", "[Music]", "♪ ♫ 🎵"),
         *("[MUSIC PLAYING]", "[ Silence ]", "(coughs)", "[inaudible 00:01:23]", "<spoken_noise>"),
         *("(upbeat music)", "*sighs*", "[door closes]", "(speaking in foreign language)"),
+        *("(door closes)", "(water running)", "[SPEAKER_00]", "%HESITATION"),
         *("(Laughter) (Applause)", "<|nospeech|>", "{breath}", "[Musik]", "（笑）", "[音楽]"),
     ],
     "play jazz": ["play [Music] jazz[Applause]", "(play jazz)", "♪ play (clears throat) jazz ♪"],

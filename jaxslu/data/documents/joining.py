@@ -22,7 +22,9 @@ def with_hypotheses(
 ) -> tuple[list[Document], attach.Outcome]:
     """One document for each recording at `asr`, and each other document as it was."""
     corpus, by_source = as_corpus(documents), {document.source: document for document in documents}
-    outcome = attach.attach(corpus, asr, table_path, normaliser, check_length)
+    outcome = attach.attach(corpus, asr, table_path, normaliser)
+    for row in corpus.examples:
+        check_length(max(row.asr, key=len, default=""), row.source)
     joined = [
         by_source[row.source]._replace(asr=row.asr, id=row.id, simulated=row.simulated)
         for row in corpus.examples

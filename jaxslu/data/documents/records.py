@@ -74,7 +74,7 @@ def from_record(record: Any, source: str, note: Note = lambda *_: None) -> Docum
         text,
         entities,
         tuple(dict.fromkeys(relations)),
-        n_best(fields.get("asr"), source, check_length),
+        tuple(check_length(heard, source) for heard in n_best(fields.get("asr"), source)),
         as_name(fields.get("id"), "id", source),
         as_name(fields.get("group"), "group", source),
         fields.get("simulated") is True,

@@ -8,6 +8,7 @@ from jaxslu.data.notes import Notes
 from jaxslu.data.paths import find_files
 from jaxslu.data.slots import MARKUP
 
+_TEXTS = (".txt", ".md", ".json")
 _RASA_DOMAIN = ("domain.yml", "domain.yaml", "domain")
 
 
@@ -23,7 +24,7 @@ def data_files(place: str, notes: Notes) -> list[Path]:
         outside = [f for f in [*files, *unread] if not f.is_relative_to(root / "data")]
         unread |= dict.fromkeys(outside, "a file outside the Rasa project's data folder")
     if len(files) > 1:
-        texts = [f for f in files if f.suffix.lower() in (".txt", ".md") and f not in unread]
+        texts = [f for f in files if f.suffix.lower() in _TEXTS and f not in unread]
         bare = [file for file in texts if _is_bare(file)]
         unread |= {f: "a file of no known format" for f in bare if f.suffix.lower() == ".md"}
         if {*files} - {*unread, *bare}:
@@ -36,6 +37,6 @@ def data_files(place: str, notes: Notes) -> list[Path]:
 def _is_bare(file: Path) -> bool:
     head, lines = formats.open_lines(file)
     reader = formats.reader_for(str(file), head)
-    return not reader or (
-        reader is transcripts.read and not any(MARKUP.search(t) for _, t in lines)
-    )
+    if reader is transcripts.read:
+        return not any(MARKUP.search(line) for _, line in lines)
+    return not reader or "".join("".join(head[:2]).split()).startswith('["')  # Labels, in JSON.

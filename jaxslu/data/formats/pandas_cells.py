@@ -7,7 +7,7 @@ from jaxslu.data.files import parse_json
 from jaxslu.errors import DataError
 
 _STRING = re.compile(r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+\"""")
-_OPENING = re.compile(r"""\[\s*(['"]|\]$)|\(\s*(['"]).*\2\s*,.*\)$""")
+_OPENING = re.compile(r"""\[\s*([\[({]*['"]|\]$)|\(\s*(['"]).*\2\s*,.*\)$""")
 _LIST = re.compile(rf"[\[(]\s*+(?:(?:{_STRING.pattern})[\s,]*+)*+[\])]")
 
 
@@ -21,7 +21,7 @@ def as_list(cell: str, source: str) -> list[str] | None:
             return [_unquoted(string, source) for string in _STRING.findall(cell)]
         except (SyntaxError, ValueError):
             pass
-    raise DataError(f"{source}: {cell!r:.60} is a broken list; write one like ['a', 'b']")
+    raise DataError(f"{source}: {cell!r:.60} is a broken list, or not of strings; write ['a', 'b']")
 
 
 def _unquoted(string: str, source: str) -> str:

@@ -22,17 +22,14 @@ def files(folder: Path) -> list[Path]:
 
 def read(folder: Path, corpus: Corpus) -> None:
     columns = {path.name: stripped_lines(path) for path in files(folder)}
-    texts = columns[TEXT]
-    count = max(filled_length(lines) for lines in columns.values())
-    for name, lines in columns.items():
-        if len(lines) < count:
-            longest = max(columns, key=lambda other: filled_length(columns[other]))
-            raise DataError(
-                f"{folder / name}:{len(lines) + 1}: the file ends after {len(lines):,} lines, but "
-                f"{longest} has {count:,}; they need one line for each utterance"
-            )
+    (fewest, short), *_, (most, long) = sorted([(len(v), k) for k, v in columns.items()] * 2)
+    if fewest < most:
+        raise DataError(
+            f"{folder / short}:{fewest + 1}: the file ends after {fewest:,} lines, but {long} has "
+            f"{most:,}; they need one line for each utterance"
+        )
     text_path, tags_path = folder / TEXT, folder / TAGS
-    for index, text in enumerate(texts[:count]):
+    for index, text in enumerate(columns[TEXT]):
         if not any(lines[index] for lines in columns.values()):
             continue
         source, slots, intent = f"{text_path}:{index + 1}", None, None
@@ -46,9 +43,5 @@ def read(folder: Path, corpus: Corpus) -> None:
 
 
 def stripped_lines(path: Path) -> list[str]:
-    return [line.strip() for _, line in read_lines(path)]
-
-
-def filled_length(lines: list[str]) -> int:
-    """The number of lines, less the empty ones at the end."""
-    return next((count for count in range(len(lines), 0, -1) if lines[count - 1]), 0)
+    """All but the empty ones at the end."""
+    return "\n".join(line.strip() for _, line in read_lines(path)).rstrip("\n").split("\n")

@@ -6,13 +6,14 @@ from typing import Any
 
 from jaxslu.data.corpus import ANY_TYPE, Corpus
 from jaxslu.data.example import Example
-from jaxslu.data.files import MAX_NESTING, Lines, expecting, join_lines, parse_json, too_deep
+from jaxslu.data.files import Lines, expecting, join_lines, parse_json
 from jaxslu.data.labels import intent_label, plain_name
 from jaxslu.data.slots import WORDS, check_length, without_markup
 from jaxslu.errors import DataError
 
 Node = Any  # A yaml.Node; the library is imported only when a file needs it.
 
+_MAX_NESTING = 100
 KINDS = ("intent", "synonym", "regex", "lookup")
 _ENTITY = re.compile(
     rf"\[({WORDS})\](?:\((?P<short>[^()]++)\)|(?P<json>\{{[^{{}}]*+\}}|\[\s*+\{{[^\[\]]*+\]))"
@@ -120,8 +121,8 @@ def _documents(text: str, name: str) -> list[Node]:
         for event in yaml.parse(text, loader):
             depth += isinstance(event, yaml.CollectionStartEvent)
             depth -= isinstance(event, yaml.CollectionEndEvent)
-            if depth > MAX_NESTING:
-                raise too_deep(_source(event, name))
+            if depth > _MAX_NESTING:
+                raise DataError(f"{_source(event, name)}: nested more than {_MAX_NESTING} deep")
         return list(yaml.compose_all(text, loader))
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)

@@ -1,25 +1,31 @@
 """Punctuated texts from a file, folder or glob."""
 
 import contextlib
-import itertools
+import functools
 import logging
 import re
 from collections.abc import Container, Iterator
 from pathlib import Path
 
+from jaxslu.data import formats
 from jaxslu.data.corpus import Corpus
 from jaxslu.data.example import Example
-from jaxslu.data.files import MAX_DOCUMENT, join_lines, read_lines
+from jaxslu.data.files import MAX_DOCUMENT, Lines, join_lines
 from jaxslu.data.formats import json_rows
-from jaxslu.data.passages import prose, rows, tokens
+from jaxslu.data.labels import plain_name
+from jaxslu.data.passages import prose, tokens
 from jaxslu.data.paths import find_files, identity
 from jaxslu.data.reading import log_notes
-from jaxslu.data.split_names import listed, read_files, without_split
+from jaxslu.data.recognisers import as_row, recording_key
+from jaxslu.data.records import as_name, n_best
+from jaxslu.data.split_names import listed, read_files, split_of_key, without_split
 from jaxslu.errors import DataError
 
 log = logging.getLogger(__name__)
 
-_HEAD = 50  # Lines that decide the format.
+_SUFFIXES = (".json", ".jsonl", ".ndjson", ".txt", ".md", ".nlp", ".tsv", "")
+_is_text_file = functools.partial(formats.is_data_file, suffixes=_SUFFIXES)
+_open = functools.partial(formats.open_lines, limit=MAX_DOCUMENT)
 
 
 def read_passages(path: str) -> list[Example]:
@@ -35,14 +41,14 @@ def read_with_splits(
 
     def read(file: Path) -> Iterator[tuple[Example, str | None]]:
         name, (head, lines) = str(file), _open(file)
-        if reader := rows.reader_for(head, name):
-            yield from ((row, None) for row in reader(lines, name))
-        elif rows.is_json(head, name):
-            yield from rows.read_json(lines, name, notes)
+        if tokens.is_tokens(name, head):
+            yield Example(tokens.read(lines, name, head), id=file_id(file), source=name), None
+        elif formats.speech_reader(name, head):
+            yield from _json_rows(lines, file, notes)
         else:
             text, count = prose.spoken_part(join_lines(lines, name))
             unspoken.append(count)
-            yield Example(text, id=rows.file_id(name), source=name), None
+            yield Example(text, id=file_id(file), source=name), None
 
     passages, splits = read_files(path, text_files(without_split(path)[0], apart), read, apart)
     log_notes(notes)
@@ -55,18 +61,23 @@ def read_with_splits(
 
 def passage_files(path: str) -> list[tuple[str, Path]]:
     """Each file that may be read."""
-    return listed(path, rows.is_text_file)
+    return listed(path, _is_text_file)
 
 
 def text_files(path: str, apart: Container[object] = ()) -> list[Path]:
     """Whisper writes each result in several forms side by side, which count as one text."""
-    files, others = find_files(path, rows.is_text_file)
+    files, others = find_files(path, _is_text_file)
     if others:
         log.info(f"{path}: skipped {len(others):,} files of other kinds, such as {others[0]}.")
     forms: dict[Path, list[Path]] = {}
     for file in files:
-        forms.setdefault(file.parent / rows.file_id(file.name), []).append(file)
+        forms.setdefault(file.parent / file_id(file), []).append(file)
     return [file for own in forms.values() for file in _distinct(own, apart)]
+
+
+def file_id(file: Path) -> str:
+    """`calls/q3.nlp` and `q3.wav.json` both hold the text `q3`."""
+    return recording_key(file.stem)
 
 
 def holds_punctuation(path: str) -> bool:
@@ -75,10 +86,10 @@ def holds_punctuation(path: str) -> bool:
         file = passage_files(path)[0][1]
         if not file.is_file():  # A look would use up a pipe.
             return False
-        head, _ = _open(file)
+        head = "\n".join(lines := _open(file)[0])
         if json_rows.looks_like([head]):
             return re.search(r'"(punctuated|segments|transcripts)"\s*:', head, re.I) is not None
-        if tokens.is_nlp(head) or tokens.is_iwslt(head):
+        if tokens.is_tokens(str(file), lines):
             return re.search(r"\||COMMA|PERIOD", head, re.I) is not None  # CoNLL has O too.
         is_prose = re.search(r"\w[,.?]\s+\w+ \w", head) and not re.search(r"\t|\[.{1,80}:", head)
         return file.suffix.lower() in (".txt", ".md") and bool(is_prose)
@@ -93,7 +104,7 @@ def _distinct(files: list[Path], apart: Container[object]) -> list[Path]:
     others = [file for file in files if file != result and not _is_timed(file)]
     if not others:
         return [result]
-    heard = rows.read_json(_open(result)[1], str(result), Corpus())
+    heard = _json_rows(_open(result)[1], result, Corpus())
     letters = "".join("".join(row.text for row, _ in heard).split())
     for other in others:
         if "".join("".join(line for _, line in _open(other)[1]).split()) != letters:
@@ -106,11 +117,22 @@ def _distinct(files: list[Path], apart: Container[object]) -> list[Path]:
 
 def _is_timed(file: Path) -> bool:
     """Whisper's other forms, which are never read as text."""
-    return file.suffix.lower() in (".srt", ".vtt") or _open(file)[0].startswith("start\tend\t")
+    return file.suffix.lower() in (".srt", ".vtt") or _open(file)[0][:1] == ["start\tend\ttext"]
 
 
-def _open(file: Path) -> tuple[str, Iterator[tuple[int, str]]]:
-    """The start of a file, and all its lines."""
-    lines = read_lines(file, MAX_DOCUMENT)
-    first = list(itertools.islice(lines, _HEAD))
-    return "\n".join(line for _, line in first).lstrip(), itertools.chain(first, lines)
+def _json_rows(lines: Lines, file: Path, notes: Corpus) -> Iterator[tuple[Example, str | None]]:
+    """Each row, or all that a recogniser made of one recording, with the split that it names."""
+    for value, source in json_rows.values(lines, str(file)):
+        # `predict` writes the marks beside the bare text.
+        marked = [k for k in value if plain_name(k) == "punctuated"] if type(value) is dict else []
+        punctuated = [value.pop(key) for key in marked]
+        row = as_row(value, source, notes)
+        key, group = (as_name(row.get(field), field, source) for field in ("id", "group"))
+        if json_rows.is_result(value) and file.suffix.lower() == ".json":
+            key = key or file_id(file)
+        texts = [*(punctuated or [row.get("text")]), *n_best(row.get("asr"), source)[:1]]
+        text, *asr = [text for text in texts if text is not None] or [None]
+        if type(text) is not str:
+            raise DataError(f'{source}: expected a string under "text", or a recogniser\'s result')
+        passage = Example(text, asr=tuple(asr), id=key, group=group, source=source)
+        yield passage, split_of_key(row.get("split"), source)

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from jaxslu.data.files import MAX_DOCUMENT, fault_of, sound_lines
-from jaxslu.data.passages import rows, tokens
-from jaxslu.data.passages.files import text_files
+from jaxslu.data.passages import tokens
+from jaxslu.data.passages.files import file_id, text_files
 from jaxslu.data.requests import Failure, Requests, fault_in, open_input
 from jaxslu.errors import DataError
 
@@ -32,23 +32,21 @@ def stream_parts(path: str | None) -> Iterator[list[Part] | Failure]:
         return
     for file in files:
         try:
-            yield from _batches(file, rows.file_id(str(file)))
+            yield from _batches(file, file_id(file))
         except DataError as error:
-            yield Failure(str(error), rows.file_id(str(file)))
+            yield Failure(str(error), file_id(file))
 
 
 def _batches(path: Path | str | None, key: str | None) -> Iterator[list[Part] | Failure]:
     name, head, blocks = open_input(path, BLOCK)
-    start = "\n".join(head).lstrip()
-    if (tokens.is_nlp(start) or tokens.is_iwslt(start)) and (read := rows.reader_for(start, name)):
-        lines = sound_lines(blocks, name, MAX_DOCUMENT)
-        yield [Part(row.text, id=row.id) for row in read(lines, name)]
-    elif not (requests := Requests(name, head, None, MAX_DOCUMENT)).is_plain:
+    if tokens.is_tokens(name, head):
+        text = tokens.read(sound_lines(blocks, name, MAX_DOCUMENT), name, head)
+        yield [Part(text, id=file_id(Path(name)))]
+    elif (requests := Requests(name, head, None, MAX_DOCUMENT)).reader:
         for batch in requests.batches(blocks, blanks=False):
-            if isinstance(batch, Failure):
-                yield batch
-            else:
-                yield [Part(row.text, id=row.id or key) for row in batch]
+            yield (
+                [Part(r.text, id=r.id or key) for r in batch] if isinstance(batch, list) else batch
+            )
     elif key is None:
         yield from _lines(blocks, name)
     else:
@@ -62,7 +60,7 @@ def _batches(path: Path | str | None, key: str | None) -> Iterator[list[Part] | 
 def _lines(blocks: Iterator[str], name: str) -> Iterator[list[Part] | Failure]:
     number, is_open, has_failed = 1, False, False
     for block in filter(None, blocks):
-        parts, pieces = [], block.split("\n")
+        parts, pieces = list[Part](), block.split("\n")
         for left, piece in zip(reversed(range(len(pieces))), pieces, strict=True):
             if not has_failed and (fault := fault_in(piece)):
                 yield from (parts, Failure(f"{name}:{number}: {fault}"))

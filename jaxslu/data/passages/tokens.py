@@ -16,30 +16,20 @@ _NLP_HEADER = re.compile(r'\s*"?token"?\s*\|', re.IGNORECASE)
 _UNHEARD = ("<inaudible>", "<crosstalk>")
 
 
-def is_iwslt(head: str) -> bool:
-    """Whether most of the first lines have a label."""
-    lines = [line for line in head.splitlines()[:50] if line.strip()]
-    labelled = [line for line in lines if _IWSLT_LINE.match(line)]
-    return 2 * len(labelled) > len(lines) and (len(labelled) > 1 or "\t" in labelled[0])
+def is_tokens(name: str, head: list[str]) -> bool:
+    """Whether a file has Earnings-21's name or header, or a label on most of its first lines."""
+    labelled = [line for line in head if _IWSLT_LINE.match(line)]
+    is_iwslt = 2 * len(labelled) > len(head) and (len(labelled) > 1 or "\t" in labelled[0])
+    return is_iwslt or _is_nlp(name, head)
 
 
-def is_nlp(head: str) -> bool:
-    return _NLP_HEADER.match(head) is not None
-
-
-def read_iwslt(lines: Lines, name: str) -> str:
-    """A token, a tab and the name of the mark that follows the token."""
-    return _text(_iwslt_tokens(lines, name))
-
-
-def read_nlp(lines: Lines, name: str) -> str:
-    """A header, then fields between `|`, of which `token` and `punctuation` are read."""
-    return _text(_nlp_tokens(lines, name))
-
-
-def _text(tokens: Iterator[tuple[str, str]]) -> str:
-    pairs = list(tokens)
+def read(lines: Lines, name: str, head: list[str]) -> str:
+    pairs = list((_nlp_tokens if _is_nlp(name, head) else _iwslt_tokens)(lines, name))
     return render((token for token, _ in pairs), (mark for _, mark in pairs))
+
+
+def _is_nlp(name: str, head: list[str]) -> bool:
+    return name.lower().endswith(".nlp") or any(map(_NLP_HEADER.match, head[:1]))
 
 
 def _iwslt_tokens(lines: Lines, name: str) -> Iterator[tuple[str, str]]:
@@ -63,7 +53,7 @@ def _nlp_tokens(lines: Lines, name: str) -> Iterator[tuple[str, str]]:
         fields = [field.strip() for field in line.split("|")]
         if not any(fields):
             continue
-        if column is None or (is_nlp(line) and "punctuation" in line):
+        if column is None or (_NLP_HEADER.match(line) and "punctuation" in line):
             names = [field.strip('"').lower() for field in fields]
             if "punctuation" not in names:
                 raise DataError(f"{name}:{number}: the header has no field named punctuation")
