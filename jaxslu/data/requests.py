@@ -38,8 +38,8 @@ def with_error_lines[Batch](
 ) -> Iterator[bytes]:
     """The output of `answer` for each run of good batches. Raises at the end if any row failed."""
     first, count = "", 0
-    run: Iterator[Any]
-    for is_bad, run in itertools.groupby(batches, lambda batch: isinstance(batch, Failure)):
+    runs: Iterator[Any] = itertools.groupby(batches, lambda batch: isinstance(batch, Failure))
+    for is_bad, run in runs:
         for output in run if is_bad else answer(run):
             if isinstance(output, Failure):
                 first, count = first or output.error, count + 1
