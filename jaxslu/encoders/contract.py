@@ -21,14 +21,14 @@ Uses = Float[np.ndarray, " words"]  # How often an epoch shows each of the corpu
 Table = Float[np.ndarray, "rows size"]
 
 
-class EncoderNetwork(nn.Module):
+class EncoderNetwork(nn.Module, kw_only=True):
     """Called with a `WordBatch` and a seed for dropout, or None for no dropout.
 
     It gives each word's state, [batch, time, size], and zeros in the padding. The table is not
     among its parameters: the rows that a batch names come in `distinct.vectors`.
     """
 
-    dtype: str = dataclasses.field(default="float32", kw_only=True)  # Of the matmuls.
+    dtype: str = "float32"  # Of the matmuls.
     recurrent: ClassVar[bool] = False  # If not, a task may add a recurrent layer of its own.
 
 
@@ -131,5 +131,5 @@ class Encoder(abc.ABC):
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> Self:
-        """From what `to_json` gave, less its kind."""
+        """From a copy of what `to_json` gave, less its kind."""
         return cls(**fields)

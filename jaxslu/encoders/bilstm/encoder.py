@@ -118,7 +118,7 @@ class BiLSTMEncoder(Encoder):
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> Self:
-        return cls(**fields | {name: Vocabulary(fields[name]) for name in ("words", "alphabet")})
+        return cls(Vocabulary(fields.pop("words")), Vocabulary(fields.pop("alphabet")), **fields)
 
 
 @functools.lru_cache(maxsize=1)

@@ -100,7 +100,7 @@ class TransformerEncoder(Encoder):
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> Self:
         fields.pop("table_rows", None)  # Of format 1.
-        return cls(**fields | {"sizes": Sizes(**fields["sizes"])})
+        return cls(sizes=Sizes(**fields.pop("sizes")), **fields)
 
     @functools.cached_property
     def _tokenizer(self) -> WordTokenizer:
