@@ -132,8 +132,10 @@ def scan(
 ) -> Any:
     """`lax.scan`, unrolled where each turn of a loop costs a wait. A CPU only compiles longer.
 
-    The choice is made as the program is compiled, so an export holds each platform's own.
+    The choice is made as the program is compiled, so an export is the same from any host.
     """
     rolled = functools.partial(lax.scan, step, reverse=reverse)
+    if jax.export.is_symbolic_dim(jax.tree.leaves(steps)[0].shape[0]):  # JAX cannot unroll it.
+        return rolled(first, steps)
     unrolled = functools.partial(rolled, unroll=unroll)
     return lax.platform_dependent(first, steps, cpu=rolled, default=unrolled)
