@@ -75,7 +75,7 @@ def main(_):
         print(f"| {shape} | {' | '.join(f'{ms:.2f}' for ms in time_slow_rows(shape))} |")
     with tempfile.TemporaryDirectory() as folder:
         config = random_config(folder, KEYS.value)
-        run = Run(registry.create_task(config), config, epath.Path(folder))
+        run = Run(registry.trainee(config), config, epath.Path(folder))
         guard, none = milliseconds([steps(run, True), steps(run, False)]) / STEPS
     print(f"A training step takes {guard:.3f} ms with the guard, and {none:.3f} ms without.")
 

@@ -22,7 +22,7 @@ from jaxslu.experiments import config_file, workdir
 from jaxslu.training.feed import Feed
 config = config_file.load_config("default", [f"--config.data.train={sys.argv[1]}"])
 workdir.identity(config)
-Feed([registry.create_task(config)], [config]).window(range(8))
+Feed([registry.trainee(config)], [config]).window(range(8))
 """
 
 

@@ -7,56 +7,51 @@ The first folder holds test2011 and test2011asr; the second, reference/ and outp
 
 import argparse
 from pathlib import Path
+from random import Random
 
 import jaxslu
-from jaxslu.data.matching import match_rows
+from jaxslu.asr import utterances
 from jaxslu.data.passages import read_passages
-from jaxslu.punctuation.evaluation import PunctuationEvaluation, outputs_of
-from jaxslu.punctuation.mishearing import Mishearing
-from jaxslu.punctuation.scores import Output, compare
+from jaxslu.punctuation.scores import PunctuationScorer
 from jaxslu.runtime.compiling import keep_compiled_programs
-from jaxslu.text import read_marked, rewrite
+from jaxslu.studies.recognisers import STUDY_WERS
+from jaxslu.tasks.bootstrap import Estimate
 
-STUDY_WERS = (0.076, 0.108, 0.177, 0.241)
 COLUMNS = ("wer", "comma_f1", "period_f1", "question_f1", "f1", "boundary_error")
 
 
-def show(name, references, outputs):
-    result = PunctuationEvaluation(name, {"asr": list(map(compare, references, outputs))})
-    cells = [f"{100 * result.scores['asr'][key]:.1f}" for key in COLUMNS]
-    interval = "{low:.1%} to {high:.1%}".format(**result.intervals["asr"]["f1"])
-    print(" | ".join([name, *cells, interval]), flush=True)
+def show(name, tally):
+    scores = tally.ratios | {"wer": tally.wer}
+    _, low, high = Estimate.of(tally.samples(["f1"])["f1"])
+    cells = [f"{100 * scores[key]:.1f}" for key in COLUMNS]
+    print(" | ".join([name, *cells, f"{low:.1%} to {high:.1%}"]), flush=True)
 
 
-def read(model, rows):
-    return [read_marked(row.text, model.normaliser) for row in rows]
-
-
-def punctuated(model, texts):
-    return outputs_of(model, [rewrite(text, [""] * len(text.words)) for text in texts])
+def punctuated(model, rows, texts):
+    scorer = PunctuationScorer(model.normaliser)
+    return scorer.tally(rows, scorer.answers(model, texts, [row.source for row in rows]))
 
 
 def iwslt(model, folder):
     for name in ("test2011asr", "test2011"):
-        references = read(model, read_passages(str(folder / name)))
-        show(name, references, punctuated(model, references))
-    said = references[0].forms
+        rows = read_passages(str(folder / name))
+        show(name, punctuated(model, rows, [row.text for row in rows]))
+    said = utterances.as_words(rows[0].text, model.normaliser)
     for wer in STUDY_WERS:
-        spans = Mishearing([said], wer, "en").spans(said)
-        heard = " ".join(word for _, words in spans for word in words)
-        show(f"test2011, simulated {wer:.1%}", references, outputs_of(model, [heard]))
+        simulator = utterances.simulator_for(rows, wer, model.normaliser)
+        heard = " ".join(utterances.misheard(said, simulator, Random(0)))
+        show(f"test2011, simulated {wer:.1%}", punctuated(model, rows, [heard]))
 
 
 def earnings(model, folder):
-    rows = read_passages(str(folder / "reference"))
-    references = read(model, rows)
-    show("Earnings-21 reference", references, punctuated(model, references))
+    rows, scorer = read_passages(str(folder / "reference")), PunctuationScorer(model.normaliser)
+    show("Earnings-21 reference", punctuated(model, rows, [row.text for row in rows]))
     for recogniser in sorted((folder / "output").iterdir()):
-        heard = read(model, match_rows(read_passages(str(recogniser)), rows, model.normaliser))
-        show(recogniser.name, references, punctuated(model, heard))
-        if any("." in text.marks for text in heard):
-            own = (Output(text.forms, text.breaks, text.marks) for text in heard)
-            show(f"{recogniser.name}, its own marks", references, own)
+        heard = scorer.matched(read_passages(str(recogniser)), rows)
+        show(recogniser.name, punctuated(model, rows, [row.text for row in heard]))
+        own = list(scorer.given(heard))
+        if any("." in output.marks for output in own):
+            show(f"{recogniser.name}, its own marks", scorer.tally(rows, own))
 
 
 if __name__ == "__main__":

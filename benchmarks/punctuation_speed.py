@@ -6,14 +6,16 @@ Each measurement is a process of its own. Linux only.
 """
 
 import argparse
+import random
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
+from jaxslu.asr import utterances
+from jaxslu.data import Example
 from jaxslu.data.passages import read_passages
-from jaxslu.punctuation.mishearing import Mishearing
 from jaxslu.text import Normaliser
 
 CALLS, LINES, WER = (20_000, 200_000), (1_000, 40_000, 400_000), 0.177
@@ -45,10 +47,12 @@ def run(code, *arguments):
 
 
 def time_transfer(words, folder):
-    mishearing = Mishearing([Normaliser().forms(" ".join(words[: CALLS[0]]))], WER, "en")
+    simulator = utterances.simulator_for([Example(" ".join(words[: CALLS[0]]))], WER, Normaliser())
     for size in CALLS:
         said = " ".join(words[:size])
-        heard = [word for _, span in mishearing.spans(Normaliser().forms(said)) for word in span]
+        heard = utterances.misheard(
+            utterances.as_words(said, Normaliser()), simulator, random.Random(0)
+        )
         (folder / "said").write_text(said)
         (folder / "heard").write_text(" ".join(heard))
         (seconds,), _, peak = run(TRANSFER, folder / "said", folder / "heard")

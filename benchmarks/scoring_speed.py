@@ -9,7 +9,8 @@ import time
 
 from jaxslu.data.documents import Document, read_documents
 from jaxslu.data.documents.document import entity_of
-from jaxslu.extraction.evaluation import evaluate_documents
+from jaxslu.extraction.scores import ExtractionScorer
+from jaxslu.text import Normaliser
 
 
 def joined(documents):
@@ -45,7 +46,7 @@ def main(path):
         output, seconds = spoilt(reference, random.Random(0)), []
         for _ in range(3):
             start = time.process_time()
-            evaluate_documents([reference], [output], path)
+            ExtractionScorer(Normaliser()).mark(reference, output)
             seconds.append(time.process_time() - start)
         words, relations = len(reference.text.split()), len(reference.relations)
         print(f"{words:>8,} words {relations:>7,} relations {1000 * min(seconds):8.1f} ms")

@@ -108,7 +108,7 @@ def compare(name, keys, folder):
         config = random_config(folder, keys)
     else:
         config = load_config(name, [f"--config.{key}" for key in keys])
-    task = registry.create_task(config)
+    task = registry.trainee(config)
     ours = time_training(task, config, STEPS.value)
     trainer = Trainer([Run(task, config, folder)])
     windows = [trainer.window(steps)[0] for steps in trainer.feed.calls(range(ours.steps))]

@@ -8,12 +8,18 @@ Intents and slots are scored on transcripts, on the best hypotheses and on whole
 
 import json
 import sys
-from typing import Any
+from typing import TYPE_CHECKING
 
+import orjson
 from absl import flags
 
 from jaxslu import cli, registry
+from jaxslu.config import Config
 from jaxslu.errors import UserError
+
+if TYPE_CHECKING:
+    from jaxslu.tasks import Task
+    from jaxslu.tasks.scorer import Model
 
 WORSE = 3  # The exit status of --fail_if_worse; 1 and 2 are for mistakes.
 
@@ -38,38 +44,32 @@ JSON = flags.DEFINE_bool("json", False, "Print JSON, not a table.", flag_values=
 FAIL_IF_WORSE = flags.DEFINE_bool(
     "fail_if_worse",
     False,
-    f"Intents and slots: exit with status {WORSE} if the model is worse than --baseline.",
+    f"Exit with status {WORSE} if the model is worse than --baseline.",
     flag_values=command.flags,
 )
-OPTIONS: list[flags.FlagHolder[Any]] = [
-    flags.DEFINE_float(
-        "margin",
-        None,
-        "What the model may lose to --baseline, as a fraction. Unset: the default of the config "
-        "key verdict_margin.",
-        lower_bound=0,
-        upper_bound=1,
-        flag_values=command.flags,
-    ),
-    flags.DEFINE_string(
-        "errors",
-        None,
-        "Intents and slots: write the wrong rows to this file, as JSONL.",
-        flag_values=command.flags,
-    ),
-    flags.DEFINE_string(
-        "language", "en", "Of --predictions; a model knows its own.", flag_values=command.flags
-    ),
-    flags.DEFINE_float(
-        "min_text_match",
-        None,
-        "Extraction: the share of a mention's letters and digits that must match; 0.5 if unset. "
-        "See docs/study.md.",
-        lower_bound=0,
-        upper_bound=1,
-        flag_values=command.flags,
-    ),
-]
+MARGIN = flags.DEFINE_float(
+    "margin",
+    Config.verdict_margin,
+    "What the model may lose to --baseline, as a fraction.",
+    lower_bound=0,
+    upper_bound=1,
+    flag_values=command.flags,
+)
+ERRORS = flags.DEFINE_string(
+    "errors", None, "Write the wrong rows to this file, as JSONL.", flag_values=command.flags
+)
+LANGUAGE = flags.DEFINE_string(
+    "language", "en", "Of --predictions; a model knows its own.", flag_values=command.flags
+)
+MIN_TEXT_MATCH = flags.DEFINE_float(
+    "min_text_match",
+    None,
+    "Extraction: the share of a mention's letters and digits that must match; 0.5 if unset. "
+    "See docs/study.md.",
+    lower_bound=0,
+    upper_bound=1,
+    flag_values=command.flags,
+)
 
 
 def main(arguments: list[str]) -> None:
@@ -80,34 +80,47 @@ def main(arguments: list[str]) -> None:
     if FAIL_IF_WORSE.value and not BASELINE.value:
         raise UserError("--fail_if_worse needs --baseline, the model to compare with")
 
+    from jaxslu.data.files import replacing
     from jaxslu.data.overwriting import protect_inputs
     from jaxslu.report import render_table
+    from jaxslu.tasks import Options
+    from jaxslu.tasks.evaluation import evaluate_model, evaluate_predictions
+    from jaxslu.tasks.tables import summary
+    from jaxslu.text import Normaliser
 
-    inputs = data, MODEL.value, BASELINE.value, PREDICTIONS.value
-    protect_inputs("--errors", command.flags.errors, inputs)
+    protect_inputs("--errors", ERRORS.value, [data, MODEL.value, BASELINE.value, PREDICTIONS.value])
     task, models = _load(data)
-    if FAIL_IF_WORSE.value and not hasattr(registry.commands(task), "regressions"):
-        raise UserError(f"--fail_if_worse does not apply to the {task} task; leave it out")
-    options = {flag.name: flag.value for flag in OPTIONS if flag.present}
-    result = registry.with_options(task, "evaluate", options)(data, models, PREDICTIONS.value)
-    if not result.summary().rows:
-        raise UserError(f"{data} has no labels of the kind that was predicted")
-    print(json.dumps(result.metrics(), indent=2) if JSON.value else render_table(result.summary()))
-    if FAIL_IF_WORSE.value and (losses := registry.commands(task).regressions(result)):
+    task.require([MIN_TEXT_MATCH.name] * MIN_TEXT_MATCH.present)
+    normaliser = models[0].normaliser if models else Normaliser(LANGUAGE.value)
+    scorer = task.scorer(normaliser, Options(min_text_match=MIN_TEXT_MATCH.value))
+    rows = (reader := task.reader(Config())).scored(data)
+    if PREDICTIONS.value:
+        result = evaluate_predictions(scorer, reader.scored(PREDICTIONS.value), rows, data)
+    else:
+        result, *rival = (evaluate_model(scorer, model, rows, data, lists=True) for model in models)
+        result = result.against(rival[0], MARGIN.value) if rival else result
+    scorer.require_labels(result.views.values(), data)
+    if ERRORS.value:
+        with replacing(ERRORS.value) as file:
+            file.writelines(orjson.dumps(row) + b"\n" for row in result.mistakes(rows))
+    print(json.dumps(result.to_json(), indent=2) if JSON.value else render_table(summary(result)))
+    if FAIL_IF_WORSE.value and (losses := result.regressions()):
         print(f"Worse than the baseline: {'; '.join(losses)}.", file=sys.stderr)
         sys.exit(WORSE)
 
 
-def _load(data: str) -> tuple[str, list[Any]]:
+def _load(data: str) -> tuple["Task", list["Model"]]:
     """The task, and the model with its baseline; no models for --predictions."""
     if not MODEL.value:
-        return registry.task_of_files(data, cli.required(PREDICTIONS)), []
+        return registry.task_of_files(cli.required(PREDICTIONS), data), []
 
     from jaxslu.runtime.compiling import keep_compiled_programs
 
     keep_compiled_programs()
     task, model = registry.load(MODEL.value)
-    return task, [model, registry.load_model(BASELINE.value, task)] if BASELINE.value else [model]
+    return task, [model, registry.load(BASELINE.value, task.name).model] if BASELINE.value else [
+        model
+    ]
 
 
 if __name__ == "__main__":

@@ -9,11 +9,14 @@ reads "asr", a recogniser's n-best list. A bad row gets a line with an "error", 
 
 import gc
 import sys
+from pathlib import Path
 from typing import Any
 
 from absl import flags
 
 from jaxslu import cli, registry
+
+STDOUT = Path("/dev/stdout")
 
 command = cli.Command(__doc__)
 MODEL = flags.DEFINE_string("model", None, "A model folder.", flag_values=command.flags)
@@ -61,14 +64,20 @@ def main(arguments: list[str]) -> None:
     cli.refuse_arguments(arguments)
     folder = cli.required(MODEL)
 
+    if STDOUT.is_file():  # As after `>>`, which would feed the answers back in.
+        from jaxslu.data.overwriting import protect_inputs
+
+        protect_inputs("standard output", STDOUT, [INPUT.value or "/dev/stdin"])
     task, model = _load(folder)
-    options = {flag.name: flag.value for flag in OPTIONS if flag.present}
-    if sys.stdout.isatty() and not JSON.value and registry.has_option(task, "predict", "terminal"):
-        options["terminal"] = True
-    answer = registry.with_options(task, "predict", options)
-    if "punctuation" in options:
-        options["punctuation"] = registry.load_model(options["punctuation"], "punctuation")
-    for lines in answer(model, INPUT.value, **options):
+
+    from jaxslu.tasks import Options
+
+    given = {flag.name: flag.value for flag in OPTIONS if flag.present}
+    task.require(given)
+    if "punctuation" in given:
+        given["punctuation"] = registry.load(given["punctuation"], "punctuation").model
+    terminal = sys.stdout.isatty() and not JSON.value
+    for lines in task.lines(model, INPUT.value, Options(**given), terminal):
         sys.stdout.buffer.write(lines)
         sys.stdout.flush()
 

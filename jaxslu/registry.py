@@ -1,41 +1,70 @@
 """Tasks by name. Each is imported only when it is used.
 
-A task's package has `task.create(config)`, `model.restore(saved)`, in `rows` the functions
-`load_splits(data)`, `scored_rows(path)` and `fingerprint(data)`, and in `commands`:
-
-  predict(model, path, **options)                whole JSON lines, as bytes
-  evaluate(data, models, predictions, **options) a `jaxslu.report.Evaluation`
-  claims(data, predictions)                      whether these are its files (slu takes the rest)
-  regressions(evaluation)                        optional: where the baseline did better
-
-Options are the flags that the user set. A `predict` with the option `terminal` is told of one.
+A model folder names its task and nothing else, so opening one can reach only what is listed here,
+registered, or installed under the entry-point group `jaxslu.tasks`.
 """
 
-import functools
-import importlib
-import inspect
 import os
-from collections.abc import Callable
-from types import ModuleType
-from typing import TYPE_CHECKING, Any, NamedTuple
+import pkgutil
+from typing import TYPE_CHECKING, NamedTuple
 
+from jaxslu.config import Config
 from jaxslu.errors import UserError
 
 if TYPE_CHECKING:
-    from jaxslu.config import Config
     from jaxslu.store import SavedModel
+    from jaxslu.tasks import Task
+    from jaxslu.tasks.learner import NetworkLearner
+    from jaxslu.tasks.scorer import Model
 
-TASKS = {name: f"jaxslu.{name}" for name in ("slu", "punctuation", "extraction")}
+BUILT_IN = ("slu", "punctuation", "extraction")
+GROUP = "jaxslu.tasks"
+
+_registered: dict[str, "Task"] = {}
 
 
 class Loaded(NamedTuple):
-    task: str
-    model: Any
+    task: "Task"
+    model: "Model"
 
 
-def create_task(config: "Config") -> Any:
-    """A `Trainee` whose `test(params)` gives a `jaxslu.report.Evaluation`."""
-    return _module(config.task, "task").create(config)
+def register(task: "Task") -> None:
+    """Lets this process train and open models of a task of your own."""
+    if task.name in BUILT_IN:
+        raise ValueError(f"jaxslu has a task named {task.name!r}; give yours another name")
+    _registered[task.name] = task
+
+
+def find(name: str) -> "Task":
+    if name in BUILT_IN:
+        return pkgutil.resolve_name(f"jaxslu.{name}.task:TASK")
+    if name not in _registered:
+        from importlib.metadata import entry_points
+
+        installed = entry_points(group=GROUP)
+        if name not in installed.names:
+            known = ", ".join(dict.fromkeys([*BUILT_IN, *_registered, *sorted(installed.names)]))
+            raise UserError(
+                f"the task must be one of {known}, not {name!r}; for another, upgrade jaxslu or "
+                "install the package that has it"
+            )
+        _registered[name] = installed[name].load()
+    return _registered[name]
+
+
+def task_of_files(*paths: str) -> "Task":
+    """The task that claims any of these files. Intents and slots take what is left."""
+    tasks = map(find, [*BUILT_IN, *_registered])
+    return next((t for t in tasks if any(map(t.reader(Config()).claims, paths))), find("slu"))
+
+
+def trainee(config: Config) -> "NetworkLearner":
+    """The config's network and data, for those who drive the training loop themselves."""
+    from jaxslu.tasks.learner import NetworkLearner
+
+    if not isinstance(learner := find(config.task).learner(config), NetworkLearner):
+        raise UserError("this config's model is counted, and has no training steps")
+    return learner
 
 
 def read(folder: str | os.PathLike[str], task: str | None = None) -> "SavedModel":
@@ -43,8 +72,6 @@ def read(folder: str | os.PathLike[str], task: str | None = None) -> "SavedModel
     from jaxslu.store import load_folder
 
     saved = load_folder(folder)
-    if saved.task not in TASKS:
-        raise UserError(f"{folder} holds a {saved.task!r} model; upgrade jaxslu to open it")
     if task not in (None, saved.task):
         raise UserError(f"{folder} holds a model for {saved.task}; give one for {task}")
     return saved
@@ -52,41 +79,11 @@ def read(folder: str | os.PathLike[str], task: str | None = None) -> "SavedModel
 
 def load(folder: str | os.PathLike[str], task: str | None = None) -> Loaded:
     saved = read(folder, task)
-    restore = _module(saved.task, "model").restore
     try:
-        return Loaded(saved.task, restore(saved))
+        found = find(str(saved.task))
+    except UserError as error:
+        raise UserError(f"{folder}: {error}") from None
+    try:
+        return Loaded(found, found.restore(saved))
     except (KeyError, TypeError) as error:
         raise UserError(f"{folder} is damaged ({error!r}); copy the model folder again") from error
-
-
-def load_model(folder: str | os.PathLike[str], task: str | None = None) -> Any:
-    return load(folder, task).model
-
-
-def rows(task: str) -> ModuleType:
-    return _module(task, "rows")
-
-
-def commands(task: str) -> ModuleType:
-    return _module(task, "commands")
-
-
-def task_of_files(data: str, predictions: str) -> str:
-    others = (task for task in TASKS if task != "slu")
-    return next((task for task in others if commands(task).claims(data, predictions)), "slu")
-
-
-def with_options(task: str, command: str, options: dict[str, Any]) -> Callable[..., Any]:
-    """One of the task's commands, given the flags that the user set. It must know them all."""
-    for name in options:
-        if not has_option(task, command, name):
-            raise UserError(f"--{name} does not apply to the {task} task; leave it out")
-    return functools.partial(getattr(commands(task), command), **options)
-
-
-def has_option(task: str, command: str, name: str) -> bool:
-    return name in inspect.signature(getattr(commands(task), command)).parameters
-
-
-def _module(task: str, name: str) -> ModuleType:
-    return importlib.import_module(f"{TASKS[task]}.{name}")

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 
 from absl import flags
 
+import jaxslu
 from jaxslu import cli, registry
 from jaxslu.errors import UserError
 
@@ -51,12 +52,12 @@ flags.DEFINE_bool("json", False, "Print JSON, not tables.", FLAGS)
 
 def main(arguments: list[str]) -> None:
     cli.refuse_arguments(arguments)
-    from jaxslu.batches.cache import digest
     from jaxslu.data.files import replacing
     from jaxslu.data.overwriting import protect_inputs
     from jaxslu.report import render_table
     from jaxslu.report.page import render_page
     from jaxslu.studies import conducting, report
+    from jaxslu.tasks.cache import digest
 
     settings = {name: FLAGS[name].value for name in FLAGS if name not in ("output", "json")}
     folder = Path(FLAGS.output or f"runs/study-{digest(settings)[:8]}")
@@ -67,7 +68,7 @@ def main(arguments: list[str]) -> None:
     plan = _plan()
     folder.mkdir(parents=True, exist_ok=True)  # Before the work, in case it cannot be made.
     results = conducting.conduct(plan)
-    as_json = json.dumps(results, indent=2)
+    as_json = json.dumps(results.to_json(), indent=2)
     html = render_page(f"jaxslu study: {FLAGS.data}", report.blocks(results), settings)
     for path, text in ((numbers, as_json), (page, html)):
         with replacing(path) as stream:
@@ -77,26 +78,27 @@ def main(arguments: list[str]) -> None:
 
 
 def _plan() -> "Plan":
+    from jaxslu.extraction.model import Model as Extractor
     from jaxslu.runtime.compiling import keep_compiled_programs
     from jaxslu.studies.conducting import METRICS, Plan
     from jaxslu.studies.findings import AUTO, NEURAL
+    from jaxslu.tasks import Options
 
     wers = _wers()
     keep_compiled_programs()
     task, model = registry.load(FLAGS.model)
-    if task not in METRICS:
-        raise UserError(f"--model={FLAGS.model} is a {task} model; give it as --punctuation")
+    if task.name not in METRICS:
+        raise UserError(f"--model={FLAGS.model} is a {task.name} model; give it as --punctuation")
     for name in ("auto_period", "punctuation", "min_text_match"):
-        if FLAGS[name].present and task != "extraction":
-            raise UserError(f"--{name} does not apply to the {task} task; leave it out")
-    models = [model, registry.load_model(FLAGS.baseline, task)] if FLAGS.baseline else [model]
+        if FLAGS[name].present and task.name != "extraction":
+            raise UserError(f"--{name} does not apply to the {task.name} task; leave it out")
+    models = [model, registry.load(FLAGS.baseline, task.name).model] if FLAGS.baseline else [model]
+    if any(isinstance(own, Extractor) and not own.spec.spoken for own in models):
+        cli.log.warning("A model was trained on cased text, but the study gives it spoken form.")
     folders = {AUTO: FLAGS.auto_period, NEURAL: FLAGS.punctuation}
-    punctuators = {
-        k: registry.load_model(path, "punctuation") for k, path in folders.items() if path
-    }
-    return Plan(
-        FLAGS.data, task, models, punctuators, FLAGS.asr, wers, FLAGS.seed, FLAGS.min_text_match
-    )
+    punctuators = {k: jaxslu.load(path, "punctuation") for k, path in folders.items() if path}
+    options = Options(min_text_match=FLAGS.min_text_match)
+    return Plan(FLAGS.data, task, models, punctuators, FLAGS.asr, wers, FLAGS.seed, options)
 
 
 def _wers() -> list[float]:

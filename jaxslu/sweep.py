@@ -54,10 +54,12 @@ def main(overrides: list[str]) -> None:
     reuse_freed_memory()
     keep_compiled_programs()
     folder = workdir.choose(WORKDIR.value, f"{name}-sweep", config)
+    workdir.protect(folder, config, name)
     members = sweep_members.members(config, GRID.value, SEEDS.value, folder)
     sweep.train_members(shard.take(members), TOGETHER.value)
     cells = sweep.summarise(members)
-    print(json.dumps(cells, indent=2) if JSON.value else render_table(sweep.as_table(cells)))
+    as_json = json.dumps(cells, indent=2, default=vars)
+    print(as_json if JSON.value else render_table(sweep.as_table(cells)))
     cli.log.info("The members are in %s", folder)
 
 

@@ -47,6 +47,7 @@ def main(overrides: list[str]) -> None:
     from jaxslu.runtime import cluster, mesh
     from jaxslu.runtime.compiling import keep_compiled_programs
     from jaxslu.runtime.memory import reuse_freed_memory
+    from jaxslu.tasks.tables import summary
 
     reuse_freed_memory()
     keep_compiled_programs()
@@ -55,7 +56,7 @@ def main(overrides: list[str]) -> None:
         experiment = Experiment.at(config, workdir.choose(WORKDIR.value, name, config), name)
         (result,) = conduct([experiment])
     if mesh.is_writer():
-        print(render_table(result.summary()), flush=True)
+        print(render_table(summary(result)), flush=True)
         cli.log.info("Wrote model/, metrics.json and report.html to %s", experiment.folder)
 
 

@@ -138,16 +138,14 @@ def _read_utterances(path: str) -> _Data:
 
 
 def _simulate(data: _Data, shard: Shard, normaliser: "Normaliser") -> list["Take"]:
-    from jaxslu.asr import takes
-    from jaxslu.asr.simulator import Simulator
+    from jaxslu.asr import takes, utterances
 
     teacher = _read(FLAGS.pairs) if FLAGS.pairs else data
-    if pairs := takes.real_pairs(teacher.training, normaliser):
+    if pairs := utterances.real_pairs(teacher.training, normaliser):
         logger.info("Learning confusions from %d real hypotheses.", len(pairs))
     elif FLAGS.pairs:
         raise UserError(f"--pairs={FLAGS.pairs} has no real hypotheses; add them with `convert`")
-    sentences = takes.sentences(data.training, normaliser)
-    simulator = Simulator(sentences, FLAGS.wer, pairs=pairs, language=normaliser.language)
+    simulator = utterances.simulator_for(data.training, FLAGS.wer, normaliser, pairs)
     part = shard.take(takes.takes_of(data.rows))
     return list(takes.simulated(part, simulator, normaliser, FLAGS.variants, FLAGS.seed))
 

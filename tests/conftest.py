@@ -48,6 +48,19 @@ def toy_rows(count, seed):
         yield {"id": f"{seed}-{number}", "text": text, "intent": intent, "asr": heard}
 
 
+def reader_of(data, task="slu"):
+    from jaxslu import registry
+    from jaxslu.config import Config
+
+    return registry.find(task).reader(Config(data=data))
+
+
+def load_splits(data, task="slu"):
+    from jaxslu.text import Normaliser
+
+    return reader_of(data, task).splits(Normaliser(data.language))
+
+
 def epoch_batches(sampler, seed=0):
     """An epoch's batches, one by one."""
     import jax

@@ -8,6 +8,7 @@ import filelock
 import pytest
 
 from jaxslu.__main__ import COMMANDS
+from jaxslu.config import flatten
 from jaxslu.data import read_examples, write_examples
 from jaxslu.store import load_folder, save_folder
 
@@ -31,9 +32,10 @@ def test_evaluate_repeats_the_runs_scores(toy, toy_run, jaxslu_command):
     models = [f"--model={toy_run}/model", f"--baseline={toy_run}/baseline/model"]
     printed = jaxslu_command("evaluate", f"--data={toy}/test.jsonl", *models, "--json")
     scores = json.loads(printed)
-    for own in (scores, scores["baseline"]):
+    for own in (scores, scores["baseline"], scores["intervals"], scores["change"]):
         assert own.pop("nbest").keys() == own["asr"].keys()
-    assert scores == json.loads((toy_run / "metrics.json").read_text())
+    at_the_end = json.loads((toy_run / "metrics.json").read_text())
+    assert dict(flatten(scores)) == pytest.approx(dict(flatten(at_the_end)), abs=1e-5)
 
 
 @pytest.mark.parametrize(

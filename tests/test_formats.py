@@ -40,4 +40,4 @@ def test_a_checkpoint_resumes(folder, tmp_path, monkeypatch):
     history = json.loads(Path("run/history.json").read_text())
     assert history[:1] == first_epoch
     assert history[1]["train/loss"] < history[0]["train/loss"] / 2
-    assert result.metrics()["transcript"]["intent_accuracy"] == 1
+    assert result.to_json()["transcript"]["intent_accuracy"] == 1

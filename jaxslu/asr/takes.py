@@ -7,55 +7,32 @@ from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
+from jaxslu.asr import utterances
 from jaxslu.asr.audio import SUFFIXES, find_audio
-from jaxslu.asr.confusions import Pair
 from jaxslu.asr.recognisers import Recogniser
 from jaxslu.asr.round_trip import Recording, Speech, recognise
 from jaxslu.asr.simulator import Simulator
-from jaxslu.data import Example, recognisers
+from jaxslu.data import recognisers
 from jaxslu.data.corpus import some
-from jaxslu.data.documents import Document
+from jaxslu.data.holdout import Row
 from jaxslu.data.joins import by_name
 from jaxslu.errors import UserError
-from jaxslu.text import Normaliser, keep, read_marked
+from jaxslu.text import Normaliser
 
 logger = logging.getLogger(__name__)
 
-_UTTERANCE_WORDS = 50  # About 20 s of speech, which any recogniser hears in one go.
 
-
-class Take[Row: (Example, Document)](NamedTuple):
+class Take[R: Row](NamedTuple):
     number: int  # Of the row in its corpus.
-    row: Row
+    row: R
     recordings: Sequence[Recording] = ()  # Its parts, in order.
 
 
-def takes_of[Row: (Example, Document)](rows: Sequence[Row]) -> list[Take[Row]]:
+def takes_of[R: Row](rows: Sequence[R]) -> list[Take[R]]:
     return [Take(number, row) for number, row in enumerate(rows)]
 
 
-def utterances(text: str, normaliser: Normaliser) -> list[str]:
-    """A long text in parts, each cut after its last sentence or, failing that, its last mark."""
-    if len(normaliser.forms(text)) <= _UTTERANCE_WORDS:
-        return [text]
-    marked = read_marked(text, normaliser)
-    words, marks, breaks = marked.words, marked.marks, marked.breaks
-
-    def pause(after: int) -> tuple[bool, ...]:
-        return breaks[after], bool(keep(marks[after], "period")), bool(marks[after])
-
-    parts, first, start = [], 0, 0
-    while len(words) - first > _UTTERANCE_WORDS:
-        last = max(reversed(range(first, first + _UTTERANCE_WORDS)), key=pause)
-        first = last + 1
-        # A quote or a currency sign before the next word belongs to that word.
-        end = text.rfind(" ", words[last].end, words[first].start) + 1 or words[first].start
-        parts.append(text[start:end])
-        start = end
-    return [*parts, text[start:]]
-
-
-def recorded[Row: (Example, Document)](takes: Sequence[Take[Row]], folder: Path) -> list[Take[Row]]:
+def recorded[R: Row](takes: Sequence[Take[R]], folder: Path) -> list[Take[R]]:
     """Gives each take the audio file that its row's id names, if there is one."""
     # Whatever its format, a file is matched by its name as a WAV.
     files = [
@@ -83,20 +60,24 @@ def recorded[Row: (Example, Document)](takes: Sequence[Take[Row]], folder: Path)
     return takes
 
 
-def spoken[Row: (Example, Document)](
-    takes: Sequence[Take[Row]], voices: Sequence[str], normaliser: Normaliser
-) -> list[Take[Row]]:
+def spoken[R: Row](
+    takes: Sequence[Take[R]], voices: Sequence[str], normaliser: Normaliser
+) -> list[Take[R]]:
     """A take for each row and voice."""
     return [
-        Take(number, copy, [Speech(part, voice) for part in utterances(row.text, normaliser)])
+        Take(
+            number,
+            copy,
+            [Speech(part, voice) for part in utterances.as_texts(row.text, normaliser)],
+        )
         for number, row, _ in takes
         for voice, copy in _copies(row, list(dict.fromkeys(voices)))
     ]
 
 
-def heard[Row: (Example, Document)](
-    takes: Sequence[Take[Row]], recogniser: Recogniser, journal: Path, workers: int
-) -> list[Take[Row]]:
+def heard[R: Row](
+    takes: Sequence[Take[R]], recogniser: Recogniser, journal: Path, workers: int
+) -> list[Take[R]]:
     """Gives each take that has a recording its n-best list."""
     recordings = [recording for take in takes for recording in take.recordings]
     lists = iter(recognise(recordings, recogniser, journal, workers))
@@ -117,38 +98,22 @@ def heard[Row: (Example, Document)](
     return done
 
 
-def sentences[Row: (Example, Document)](
-    rows: Sequence[Row], normaliser: Normaliser
-) -> list[list[str]]:
-    """The words of each utterance, for a simulator."""
-    return [normaliser.forms(part) for row in rows for part in utterances(row.text, normaliser)]
-
-
-def simulated[Row: (Example, Document)](
-    takes: Sequence[Take[Row]],
+def simulated[R: Row](
+    takes: Sequence[Take[R]],
     simulator: Simulator,
     normaliser: Normaliser,
     variants: int,
     seed: int,
-) -> Iterator[Take[Row]]:
+) -> Iterator[Take[R]]:
     """Each row has a seed of its own, so that the shards of a corpus add up to the whole."""
     for number, row, _ in takes:
-        said, rng = sentences([row], normaliser), Random(f"{seed}/{number}")
+        said, rng = utterances.as_words(row.text, normaliser), Random(f"{seed}/{number}")
         for _, copy in _copies(row, [str(variant) for variant in range(variants)]):
-            hypothesis = " ".join(word for words in said for word in simulator.corrupt(words, rng))
+            hypothesis = " ".join(utterances.misheard(said, simulator, rng))
             yield Take(number, copy._replace(asr=(hypothesis,), simulated=True))
 
 
-def real_pairs[Row: (Example, Document)](rows: Sequence[Row], normaliser: Normaliser) -> list[Pair]:
-    """The words of each transcript and of its best hypothesis, unless that was simulated."""
-    return [
-        (normaliser.forms(row.text), normaliser.forms(row.asr[0]))
-        for row in rows
-        if row.asr and not row.simulated
-    ]
-
-
-def _copies[Row: (Example, Document)](row: Row, names: Sequence[str]) -> Iterator[tuple[str, Row]]:
+def _copies[R: Row](row: R, names: Sequence[str]) -> Iterator[tuple[str, R]]:
     """Ids stay unique. The group stays shared, as it is the row's own or else its text."""
     for name in names:
         yield name, row._replace(id=f"{row.id}-{name}") if row.id and len(names) > 1 else row

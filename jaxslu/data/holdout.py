@@ -4,7 +4,7 @@ import collections
 import hashlib
 import logging
 from collections.abc import Sequence
-from typing import Protocol
+from typing import Protocol, Self
 
 import numpy as np
 from jaxtyping import Float, Int
@@ -29,7 +29,12 @@ class Row(Protocol):
     @property
     def group(self) -> str | None: ...
     @property
+    def simulated(self) -> bool: ...
+    @property
     def source(self) -> str: ...
+    def _replace(
+        self, *, asr: tuple[str, ...] = ..., simulated: bool = ..., id: str | None = ...
+    ) -> Self: ...
 
 
 def group_of(row: Row, normaliser: Normaliser) -> str:

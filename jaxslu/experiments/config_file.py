@@ -40,10 +40,10 @@ def override(config: Config, typed: Mapping[str, str]) -> Config:
         except (KeyError, ValueError, OverflowError):
             wanted = {bool: "true or false", int: "a whole number", float: "a number"}[kind]
             raise UserError(f"config key {key} takes {wanted}, not {text!r}") from None
-    keys = KEYS | {"task": Key(str, choices=tuple(registry.TASKS))}
     for key, value in config.flat().items():
-        if unmet := _requirement(keys[key], value):
+        if unmet := _requirement(KEYS[key], value):
             raise UserError(f"config key {key} must be {unmet}, not {value!r}")
+    registry.find(config.task)
     return config
 
 

@@ -1,27 +1,45 @@
 """Trains a sweep's members, and sums up each cell over its seeds."""
 
+import contextlib
+import dataclasses
 import itertools
 import json
 import logging
 import statistics
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from etils import epath
 
 from jaxslu import registry
-from jaxslu.batches.cache import digest
 from jaxslu.config import Config
+from jaxslu.errors import UserError
 from jaxslu.experiments import workdir
 from jaxslu.experiments.experiment import HISTORY, METRICS, Experiment, conduct
-from jaxslu.experiments.sweep_members import Member
-from jaxslu.report import Table
+from jaxslu.experiments.sweep_members import Member, Settings
+from jaxslu.report import Table, percent
 from jaxslu.runtime.devices import pace
 from jaxslu.store import load_folder, write_whole
+from jaxslu.tasks.cache import digest
+from jaxslu.tasks.scorer import Json
 
 log = logging.getLogger(__name__)
 
 SHOWN = ("dev", "intent_accuracy", "slot_f1", "f1", "boundary_error", "evs", "rvs")
+
+
+@dataclasses.dataclass(frozen=True)
+class Spread:
+    mean: float
+    sd: float | None  # The sample standard deviation, given two seeds.
+
+
+@dataclasses.dataclass(frozen=True)
+class Cell:
+    """One setting's scores over its finished seeds, as `--json` prints them."""
+
+    cell: Settings
+    seeds: list[int]
+    scores: dict[str, Spread]
 
 
 def train_members(sweep: Sequence[Member], together: int | None) -> None:
@@ -35,36 +53,37 @@ def train_members(sweep: Sequence[Member], together: int | None) -> None:
     for _, (_, _, folder), tests in sweep:
         for config in tests.values():
             if not (file := _test_file(folder, config)).exists():
-                result = registry.create_task(config).test(load_folder(folder / "model").weights)
-                write_whole(file, json.dumps(result.metrics(), indent=2).encode())
+                result = (
+                    registry.find(config.task)
+                    .learner(config)
+                    .evaluate(load_folder(folder / "model"))
+                )
+                write_whole(file, json.dumps(result.to_json(), indent=2).encode())
 
 
-def summarise(sweep: Sequence[Member]) -> list[dict[str, Any]]:
-    """Each cell's scores over its finished seeds, as mean and sample standard deviation."""
+def summarise(sweep: Sequence[Member]) -> list[Cell]:
     cells = []
-    for cell, own in itertools.groupby(sweep, key=lambda member: member.cell):
+    for settings, own in itertools.groupby(sweep, key=lambda member: member.cell):
         done = [member for member in own if _is_finished(member.experiment)]
         runs, scores = list(map(_scores, done)), {}
         for name in runs[0] if runs else ():
             values = [run[name] for run in runs if name in run]
             spread = statistics.stdev(values) if len(values) > 1 else None
-            scores[name] = {"mean": statistics.fmean(values), "sd": spread}
-        seeds = [member.experiment.config.seed for member in done]
-        cells.append({"cell": cell, "seeds": seeds, "scores": scores})
+            scores[name] = Spread(statistics.fmean(values), spread)
+        cells.append(Cell(settings, [member.experiment.config.seed for member in done], scores))
     return cells
 
 
-def as_table(cells: list[dict[str, Any]]) -> Table:
+def as_table(cells: list[Cell]) -> Table:
     """A row for each score of each cell, so that the table stays narrow."""
     rows = []
     for cell in cells:
-        label = " ".join(f"{key}={value}" for key, value in cell["cell"].items())
-        shown = [name for name in cell["scores"] if name.rpartition(".")[2] in SHOWN]
-        for name in shown:
-            mean, spread = cell["scores"][name].values()
-            numbers = [f"{100 * mean:.2f}", "-" if spread is None else f"{100 * spread:.2f}"]
-            rows.append([label, name, str(len(cell["seeds"])), *numbers])
-        rows += [] if shown else [[label, "", "0", "-", "-"]]
+        label = " ".join(f"{key}={value}" for key, value in cell.cell.items())
+        rows += [
+            [label, name, str(len(cell.seeds)), percent(own.mean), percent(own.sd)]
+            for name, own in cell.scores.items()
+            if name.rpartition(".")[2] in SHOWN
+        ] or [[label, "", "0", "-", "-"]]
     note = "Choose settings by dev, the mean of the dev scores of the epoch that was kept."
     return Table("Sweep, %", ["cell", "score", "seeds", "mean", "sd"], rows, [note], labels=2)
 
@@ -80,18 +99,26 @@ def _test_file(folder: epath.Path, config: Config) -> epath.Path:
 
 def _scores(member: Member) -> dict[str, float]:
     folder = member.experiment.folder
-    history = json.loads((folder / HISTORY).read_bytes())
+    history = _read(folder / HISTORY, list, folder / METRICS)
     scores = {"dev": max(epoch.get("score", 0) for epoch in history)} if history else {}
     others = {f"[{entry}].": _test_file(folder, own) for entry, own in member.tests.items()}
     for prefix, file in ({"": folder / METRICS} | others).items():
         if file.exists():  # Another shard may not have got to its tests yet.
-            scores.update(_fractions(json.loads(file.read_bytes()), prefix))
+            scores.update(_fractions(_read(file, dict, file), prefix))
     return scores
 
 
-def _fractions(metrics: dict[str, Any], prefix: str) -> Iterator[tuple[str, float]]:
+def _read[T](file: epath.Path, kind: type[T], mark: epath.Path) -> T:
+    """Without the file `mark`, the sweep writes `file` again."""
+    with contextlib.suppress(FileNotFoundError, ValueError):
+        if isinstance(found := json.loads(file.read_bytes()), kind):
+            return found
+    raise UserError(f"{file} is damaged or missing; delete {mark}, and run the same command again")
+
+
+def _fractions(metrics: Json, prefix: str) -> Iterator[tuple[str, float]]:
     for name, value in metrics.items():
-        if isinstance(value, dict) and name != "verdict":
+        if isinstance(value, dict) and name not in ("verdict", "intervals", "change"):
             yield from _fractions(value, f"{prefix}{'simulated_' * ('simulated' in value)}{name}.")
         elif type(value) is float:
             yield prefix + name, value

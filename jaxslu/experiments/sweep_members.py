@@ -10,6 +10,7 @@ from etils import epath
 
 from jaxslu.config import Config
 from jaxslu.errors import UserError
+from jaxslu.experiments import workdir
 from jaxslu.experiments.config_file import override
 from jaxslu.experiments.experiment import Experiment
 
@@ -48,6 +49,8 @@ def members(
         config = override(base, settings)
         name = ",".join(f"{k}={urllib.parse.quote(text, safe='')}" for k, text in settings.items())
         others = {entry: override(config, test) for entry, test in tests.items()}
+        for other in others.values():
+            workdir.protect(folder / name, other)
         found[name] = Member(cell, Experiment.at(config, folder / name), others)
     return list(found.values())
 

@@ -11,11 +11,13 @@ import filelock
 from etils import epath
 
 from jaxslu import encoders, registry
-from jaxslu.batches.cache import digest
 from jaxslu.config import Config
+from jaxslu.data.overwriting import protect_inputs
+from jaxslu.data.public import Library
 from jaxslu.errors import UserError
 from jaxslu.runtime.mesh import anyone, is_writer
 from jaxslu.store import folder_digest, is_remote, write_whole
+from jaxslu.tasks.cache import digest
 
 RECORD, LOCK = "run.json", ".lock"
 # These change how a run is watched or saved, not what it learns.
@@ -29,7 +31,7 @@ def identity(config: Config) -> dict[str, Any]:
         for key, value in config.flat().items()
         if key not in INCIDENTAL and not key.startswith(("data.", "sweep."))
     }
-    keys["data"] = registry.rows(config.task).fingerprint(config.data)
+    keys["data"] = registry.find(config.task).reader(config).fingerprint()
     keys |= encoders.identity(config)
     if config.train.init_from:
         keys["train.init_from"] = folder_digest(config.train.init_from)
@@ -55,6 +57,14 @@ def choose(given: str | None, config_name: str, config: Config) -> epath.Path:
     config = config.changed({"train.pretrained_rate": {None: 1e-4, 1e-4: None}.get(rate, rate)})
     folder = epath.Path(given or f"runs/{stem}-{digest(identity(config))[:8]}")
     return folder if is_remote(folder) else folder.expanduser().resolve()
+
+
+def protect(folder: epath.Path, config: Config, config_file: str = "") -> None:
+    """Refuses a folder that holds, or lies within, anything that the config reads."""
+    data, model = config.data, config.model
+    rows = registry.find(config.task).reader(config).paths().values()
+    inputs = [*rows, model.vectors, model.encoder, config.train.init_from, config_file]
+    protect_inputs("--workdir", folder, inputs, Library(data.root, False, data.language))
 
 
 @contextlib.contextmanager

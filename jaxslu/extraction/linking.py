@@ -13,7 +13,8 @@ class Linker:
 
     def __init__(self, names: Sequence[Hashable | None], threshold: float) -> None:
         self.entities: list[int] = []  # For each mention so far, numbered by first appearance.
-        self.relations: set[tuple[int, int, int]] = set()  # Head, tail, type.
+        # By head, tail and type: the highest probability that any block gave the relation.
+        self.relations: dict[tuple[int, int, int], float] = {}
         self._names, self._threshold = names, threshold
         self._latest: dict[Hashable, int] = {}  # The last mention with each name.
         self._count = 0
@@ -29,9 +30,14 @@ class Linker:
         present, places = np.unique(self.entities[block.start :], return_inverse=True)
         members = np.eye(len(present), dtype=np.float32)[places]
         odds = entity_odds(np.exp(logits[..., LINK + 1 :]).transpose(2, 0, 1), members[None])
-        kinds, heads, tails = np.nonzero(odds > self._threshold * (1 + odds))
-        found = zip(present[heads].tolist(), present[tails].tolist(), kinds.tolist(), strict=True)
-        self.relations.update(relation for relation in found if relation[0] != relation[1])
+        chances = odds / (1 + odds)
+        for kind, head, tail in np.argwhere(chances > self._threshold).tolist():
+            if head != tail:
+                key, chance = (
+                    (int(present[head]), int(present[tail]), kind),
+                    chances[kind, head, tail],
+                )
+                self.relations[key] = max(float(chance), self.relations.get(key, 0))
 
     def _entity(self, at: int, first: int, links: Float[np.ndarray, " earlier"]) -> int:
         """The entity whose mentions in this block it fits best on average, or a new one."""

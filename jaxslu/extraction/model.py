@@ -19,8 +19,10 @@ from jaxslu.extraction.spec import Spec
 from jaxslu.extraction.tokens import shapes_of, trimmed
 from jaxslu.extraction.windows import BLOCK_MENTIONS, blocks, windows
 from jaxslu.models.params import Params
-from jaxslu.store import SavedModel
+from jaxslu.tasks.calibration import Curve
+from jaxslu.tasks.contract import Punctuator
 from jaxslu.text import OffsetMap, Word, tags_to_spans
+from jaxslu.text.edges import closed
 
 
 class _Tagged(NamedTuple):
@@ -28,6 +30,7 @@ class _Tagged(NamedTuple):
     numbers: Int[np.ndarray, " tokens"]
     features: Float[np.ndarray, "tokens size"]
     tags: Int[np.ndarray, " tokens"]
+    posteriors: Float[np.ndarray, " tokens"]  # Of the mention that begins at each.
 
 
 class Model:
@@ -35,13 +38,16 @@ class Model:
 
     def __init__(self, spec: Spec, weights: Params) -> None:
         self.spec, self._runner = spec, Runner(spec.encoder, weights)
+        self.normaliser = spec.normaliser
         self._network = spec.network(self._runner.encoder)
         self._tag_names = bio_tags([str(number) for number in range(len(spec.labels))])
         self._type_of = spec.label_types
         # Tokens and mentions. Each shape is compiled once, and a block takes the first that fits.
         self._block_shapes = [(64, 12), (spec.window, 32), (spec.window, BLOCK_MENTIONS)]
 
-    def predict(self, texts: Iterable[str], punctuation: Any = None) -> list[Document]:
+    def predict(
+        self, texts: Iterable[str], punctuation: Punctuator | None = None
+    ) -> list[Document]:
         """One document for each text, in order, with offsets into the text as it was given.
 
         `punctuation` is a punctuation model to run first.
@@ -70,7 +76,13 @@ class Model:
         speller = self.spec.encoder.speller(list(words))
         sizes, room = speller.sizes, self.spec.window - speller.extra
         tagged = [
-            _Tagged(tokens, own, np.empty((len(own), 2 * self.spec.units), "f"), np.empty_like(own))
+            _Tagged(
+                tokens,
+                own,
+                np.empty((len(own), 2 * self.spec.units), "f"),
+                np.empty_like(own),
+                np.empty(len(own), "f"),
+            )
             for tokens, own in zip(documents, numbers, strict=True)
         ]
         parts = [(own, window) for own in tagged for window in windows(sizes[own.numbers], room)]
@@ -82,14 +94,17 @@ class Model:
 
         sentences = [forms[row].tolist() for row in rows]
         for places, results in self._runner.run(self._network, "tag", sentences, with_shapes):
-            for at, features, tags in zip(places, *results, strict=False):
+            for at, *found in zip(places, *results, strict=False):
                 own, (read, kept) = parts[at]
-                own.features[read][kept], own.tags[read][kept] = features[kept], tags[kept]
+                for whole, part in zip(
+                    (own.features, own.tags, own.posteriors), found, strict=True
+                ):
+                    whole[read][kept] = part[kept]
         return tagged
 
     def _document(self, text: str, tagged: _Tagged) -> Document:
         spec, tokens = self.spec, tagged.tokens
-        spans = self._spans(tagged)
+        spans, posteriors = self._spans(tagged)
         labels = [spec.labels[label] for _, _, label in spans]
         names = [
             (label.type, *tagged.numbers[start:end].tolist())
@@ -103,30 +118,40 @@ class Model:
 
         groups: dict[int, list[Mention]] = {}
         classes: dict[int, str] = {}
-        for (start, end, _), label, entity in zip(spans, labels, linker.entities, strict=True):
-            mention = Mention(tokens[start].start, tokens[end - 1].end, label.kind, label.type)
-            groups.setdefault(entity, []).append(mention)
+        sure = self._confidences("mention", posteriors)
+        for at, ((first, stop, _), label) in enumerate(zip(spans, labels, strict=True)):
+            start, end, entity = tokens[first].start, tokens[stop - 1].end, linker.entities[at]
+            if spec.normaliser.version > 1:
+                start, end = closed(text, start, end)
+            groups.setdefault(entity, []).append(
+                Mention(start, end, label.kind, label.type, sure[at])
+            )
             classes.setdefault(entity, label.class_)
-        return Document(
-            text,
-            tuple(entity_of(mentions, None, classes[at]) for at, mentions in groups.items()),
-            tuple(
-                Relation(spec.relations[kind], *pair) for *pair, kind in sorted(linker.relations)
-            ),
-        )
+        entities = (entity_of(mentions, None, classes[at]) for at, mentions in groups.items())
+        sure = self._confidences("relation", list(linker.relations.values()))
+        found = sorted(zip(linker.relations, sure, strict=True))
+        relations = (Relation(spec.relations[kind], a, b, p) for (a, b, kind), p in found)
+        return Document(text, tuple(entities), tuple(relations))
 
-    def _spans(self, tagged: _Tagged) -> list[tuple[int, int, int]]:
-        """Each mention's first token, the token after its last, and its label."""
-        tokens, spans, taken = tagged.tokens, [], 0
+    def _spans(self, tagged: _Tagged) -> tuple[list[tuple[int, int, int]], list[float]]:
+        """Each mention's first token, the token after its last, and its label; then its chance."""
+        tokens, spans, posteriors, taken = tagged.tokens, [], [], 0
         for start, end, label in tags_to_spans(self._tag_names[t] for t in tagged.tags.tolist()):
+            posterior = tagged.posteriors[start]
             # The words of one numeral share their characters; an earlier mention keeps those.
             while start < end and tokens[start].start < taken:
                 start += 1
             start, end = trimmed(tokens, start, end)
             if start < end:
                 spans.append((start, end, int(label)))
+                posteriors.append(posterior)
                 taken = tokens[end - 1].end
-        return spans
+        return spans, posteriors
+
+    def _confidences(self, kind: str, probabilities: Sequence[float]) -> list[float | None]:
+        if self.spec.calibration is None:
+            return [None] * len(probabilities)
+        return Curve.of(kind, self.spec.calibration)(np.array(probabilities, float)).tolist()
 
     def _score_pairs(
         self, tagged: _Tagged, spans: Sequence[tuple[int, int, int]]
@@ -147,7 +172,3 @@ class Model:
             mentions = Mentions._make([*(pad_to(c[None], (1, slots)) for c in columns), words])
             features = pad_to(tagged.features[None, first:stop], (1, width))
             yield block, self._runner.apply(self._network, "pair", (features, mentions))
-
-
-def restore(saved: SavedModel) -> Model:
-    return Model(Spec.from_json(saved.spec), saved.weights)

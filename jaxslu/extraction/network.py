@@ -58,9 +58,15 @@ class Network(nn.Module):
         both = jnp.concatenate([states, drop(context, self.dropout, _next(noise, 1))], axis=-1)
         return self.features(both), self.emissions(both)
 
-    def tag(self, text: Text) -> tuple[Float[Array, "batch time size"], Int[Array, "batch time"]]:
-        features, emissions = self.encode(text)
-        return features, self.crf.viterbi(emissions, text.words.lengths).tags
+    def tag(
+        self, text: Text
+    ) -> tuple[
+        Float[Array, "batch time size"], Int[Array, "batch time"], Float[Array, "batch time"]
+    ]:
+        """Each token's features and tag, and the posterior of any mention that it begins."""
+        (features, emissions), lengths = self.encode(text), text.words.lengths
+        tags = self.crf.viterbi(emissions, lengths).tags
+        return features, tags, self.crf.bio_posteriors(emissions, tags[:, None], lengths)[:, 0]
 
     def pair(
         self, block: tuple[Array, Mentions], noise: UInt32[Array, ""] | None = None

@@ -28,7 +28,7 @@ def passages(
 ) -> Iterator[Passage]:
     """`sizes` are the positions that each token takes, and `room` the most in a passage."""
     type_of, by_head = spec.label_types, collections.defaultdict(list)
-    for kind, head, tail in view.relations:
+    for kind, head, tail, _ in view.relations:
         by_head[head].append((spec.relations.index(kind), head, tail))
     for read, _ in windows(sizes, room):
         tags = view.tags[read].copy()

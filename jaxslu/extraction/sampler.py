@@ -14,10 +14,10 @@ from jaxslu.batches.words import Batch
 from jaxslu.config import Config
 from jaxslu.data.vocabulary import Numbering
 from jaxslu.encoders import Blueprint
+from jaxslu.extraction.corpus import Corpus
 from jaxslu.extraction.loss import Targets
 from jaxslu.extraction.pairs import Mentions
 from jaxslu.extraction.passages import Passage, passages
-from jaxslu.extraction.prepare import Prepared
 from jaxslu.extraction.spec import Spec
 from jaxslu.extraction.tokens import shapes_of
 from jaxslu.extraction.views import END, ENTITY, LABEL, START, View
@@ -31,7 +31,7 @@ class Sampler:
 
     def __init__(
         self,
-        prepared: Prepared,
+        corpus: Corpus,
         words: Numbering,
         spec: Spec,
         blueprint: Blueprint,
@@ -45,8 +45,8 @@ class Sampler:
             numbers = np.fromiter(map(words.__getitem__, view.forms), np.int32)
             return list(passages(view, numbers, sizes[numbers], spec.window - speller.extra, spec))
 
-        self.transcripts = [passage for view in prepared.transcripts for passage in cut(view)]
-        heard = [p for view in itertools.chain(*prepared.hypotheses) for p in cut(view)]
+        self.transcripts = [passage for view in corpus.transcripts for passage in cut(view)]
+        heard = [p for view in itertools.chain(*corpus.hypotheses) for p in cut(view)]
         self.passages = self.transcripts + heard
         self.heard = len(heard)
         self.heard_an_epoch = math.ceil(len(heard) / config.asr.variants)

@@ -32,6 +32,7 @@ class Spec:
     pair_size: int
     threshold: float
     repeats_corefer: bool  # Whether two equal names were usually one entity in training.
+    calibration: dict[str, float] | None = None  # A model of format 1 gives no confidences.
 
     @property
     def types(self) -> list[str]:

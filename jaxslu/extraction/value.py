@@ -85,7 +85,7 @@ def _relation_value(comparison: Comparison, pairs: dict[Pair, float]) -> Value:
         if value > 0:
             earns[r][s] = value
     between: dict[Pair, list[int]] = defaultdict(list)
-    for j, (_, head, tail) in enumerate(output.relations):
+    for j, (_, head, tail, _) in enumerate(output.relations):
         for ends in {(head, tail), (tail, head)}:
             between[ends].append(j)
 
@@ -137,4 +137,4 @@ def _worth(entity: Entity) -> float:
 
 def _relation_worths(document: Document) -> list[float]:
     worths = list(map(_worth, document.entities))
-    return [worths[head] + worths[tail] for _, head, tail in document.relations]
+    return [worths[head] + worths[tail] for _, head, tail, _ in document.relations]

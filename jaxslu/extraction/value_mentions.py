@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from jaxslu.data.documents import Document, Mention
-from jaxslu.text import Normaliser, OffsetMap, word_errors, word_range
+from jaxslu.text import Normaliser, OffsetMap, word_range
 
 MIN_OVERLAP = 0.3  # Shared characters, over those of the longer mention.
 MIN_TEXT_MATCH = 0.5
@@ -31,8 +31,6 @@ class Comparison(NamedTuple):
     wanted: list[Placed]  # The reference's mentions.
     given: list[Placed]  # The output's.
     matches: list[tuple[int, int]]  # Positions in `wanted` and in `given`; not one to one.
-    words: int  # Of the reference.
-    errors: int
 
 
 def compare(
@@ -61,8 +59,7 @@ def compare(
         for i, j in _overlapping(wanted, given)
         if is_alike(wanted[i].letters, given[j].letters, min_text_match)
     ]
-    errors = word_errors([w.form for w in said], normaliser.forms(output.text)) if differs else 0
-    return Comparison(reference, output, wanted, given, matches, len(said), errors)
+    return Comparison(reference, output, wanted, given, matches)
 
 
 def _overlapping(wanted: list[Placed], given: list[Placed]) -> Iterator[tuple[int, int]]:

@@ -6,13 +6,14 @@ from typing import Any
 
 import jax.numpy as jnp
 from flax import linen as nn
-from jax import Array
+from jax import Array, lax
+from jaxtyping import Float, Int
 
 from jaxslu import crf
 
 
 class CRF(nn.Module):
-    """Each method is the function of `jaxslu.crf` with that name, on this layer's scores.
+    """The functions of `jaxslu.crf`, by the same names, on this layer's scores.
 
     The parameters start at 0 and stay finite: the constraints are added to them on use.
     """
@@ -58,6 +59,15 @@ class CRF(nn.Module):
     def span_posterior(self, emissions: Array, spans: crf.Spans, lengths: Array) -> Array:
         return self._apply(crf.span_posterior, emissions, spans, lengths)
 
+    def bio_posteriors(
+        self, emissions: Array, tags: Int[Array, "batch paths time"], lengths: Array
+    ) -> Float[Array, "batch paths time"]:
+        """For each word with a B tag, the posterior of exactly the span that it begins."""
+        begins = jnp.broadcast_to(jnp.arange(tags.shape[2]), tags.shape)
+        fields = begins, span_ends(tags), tags, tags + 1
+        spans = crf.Spans(*(field.reshape(tags.shape[0], -1) for field in fields))
+        return self.span_posterior(emissions, spans, lengths).reshape(tags.shape)
+
     def viterbi(self, emissions: Array, lengths: Array) -> crf.Path:
         return self._apply(crf.viterbi, emissions, lengths)
 
@@ -73,3 +83,11 @@ class CRF(nn.Module):
     def _apply(self, function: Callable, emissions: Array, *arguments: Any) -> Any:
         transitions, start, end = self.scores()
         return function(emissions, transitions, *arguments, start=start, end=end)
+
+
+def span_ends(tags: Int[Array, "batch paths time"]) -> Int[Array, "batch paths time"]:
+    """For each word, the next one that is not tagged I."""
+    following = jnp.pad(tags[..., 1:], ((0, 0), (0, 0), (0, 1)))
+    continues, time = (following > 0) & (following % 2 == 0), tags.shape[2]
+    stops = jnp.where(continues, time, jnp.arange(1, time + 1)[None, None])
+    return lax.cummin(stops, 2, reverse=True)

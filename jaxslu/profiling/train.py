@@ -45,7 +45,7 @@ class TrainSpeed(NamedTuple):
 def profile(config: Config, steps: int, models: int, folder: str | None) -> dict[str, Any]:
     """The speed of the config's model on its data. With a `folder`, also traces a few steps."""
     require_divisible(config.train.batch_size)
-    task = registry.create_task(config)
+    task = registry.trainee(config)
     speed = time_training(task, config, steps, models)
     if folder:
         with timing.trace(folder):

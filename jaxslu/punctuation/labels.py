@@ -9,6 +9,7 @@ from jaxtyping import Int
 from jaxslu.text import keep
 
 MARKS = ("", ",", ".", "?")  # By label.
+NAMES = ("none", "comma", "period", "question")
 NONE, COMMA, PERIOD, QUESTION = range(len(MARKS))
 
 Labels = Int[np.ndarray, " words"]
@@ -22,10 +23,15 @@ class Stretch(NamedTuple):
     is_end: bool = True  # Otherwise the next stretch continues the text, and has a word.
 
 
+class Settled(NamedTuple):
+    labels: list[int]
+    confidences: list[float]  # NaN from a model that has none.
+
+
 class Labeller(Protocol):
     """Labels a stream of texts. How the stream is cut into stretches changes no label."""
 
-    def feed(self, stretches: Sequence[Stretch]) -> list[int]:
+    def feed(self, stretches: Sequence[Stretch]) -> Settled:
         """The labels of the next words that later ones can no longer change.
 
         Only the last stretch may leave its text open. A text's last word ends a sentence.

@@ -1,8 +1,11 @@
 """A trained punctuation model. This path imports no training library."""
 
 import dataclasses
+import math
 from collections.abc import Iterable, Iterator
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
+
+from jax.sharding import Mesh
 
 from jaxslu.data.passages import Part
 from jaxslu.encoders import Runner, from_json
@@ -12,6 +15,7 @@ from jaxslu.punctuation.streaming import Labelled
 from jaxslu.punctuation.trigram import Trigram
 from jaxslu.punctuation.windows import Neural
 from jaxslu.store import SavedModel
+from jaxslu.tasks.calibration import Curve
 from jaxslu.text import Normaliser, rewrite
 
 
@@ -19,13 +23,20 @@ class Method(Protocol):
     def labeller(self) -> Labeller: ...
 
 
+class PredictedMark(NamedTuple):
+    offset: int  # Where the word before it ends in the text that was given.
+    mark: str  # A comma, period or question mark, whatever the script writes for it.
+    confidence: float | None  # The calibrated probability that it is right. A trigram has none.
+
+
 @dataclasses.dataclass(frozen=True, slots=True)
 class Prediction:
     text: str
     punctuated: str  # Every word of `text`, as it was written, with the model's marks.
+    marks: tuple[PredictedMark, ...] = dataclasses.field(default=(), compare=False)
 
     def to_json(self) -> dict[str, Any]:
-        return dataclasses.asdict(self)
+        return {"text": self.text, "punctuated": self.punctuated}
 
 
 class Model:
@@ -42,6 +53,7 @@ class Model:
             Prediction(
                 "".join(piece.marked.text for piece in pieces),
                 "".join(rewrite(piece.marked, piece.marks) for piece in pieces),
+                tuple(_marks(pieces)),
             )
             for pieces in self.label(texts)
         ]
@@ -60,9 +72,19 @@ class Model:
         return streaming.label(batches, self._method.labeller(), self.normaliser)
 
 
-def restore(saved: SavedModel) -> Model:
+def restore(saved: SavedModel, mesh: Mesh | None) -> Model:
     spec, normaliser = saved.spec, Normaliser.from_json(saved.spec["normaliser"])
     if spec["method"] == "trigram":
         return Model(Trigram.restore(spec, saved.weights), normaliser)
-    runner = Runner(from_json(spec["encoder"]), saved.weights)
-    return Model(Neural(runner, spec["stride"]), normaliser)
+    curve = Curve.of("mark", spec.get("calibration", {}))
+    runner = Runner(from_json(spec["encoder"]), saved.weights, mesh)
+    return Model(Neural(runner, spec["stride"], curve), normaliser)
+
+
+def _marks(pieces: Iterable[Labelled]) -> Iterator[PredictedMark]:
+    start = 0
+    for marked, marks, confidences, _, _ in pieces:
+        for word, mark, sure in zip(marked.words, marks, confidences, strict=True):
+            if mark:
+                yield PredictedMark(start + word.end, mark, None if math.isnan(sure) else sure)
+        start += len(marked.text)

@@ -2,12 +2,14 @@
 
 import itertools
 import logging
-import sys
+from collections.abc import Container
+from pathlib import Path
 
-from jaxslu.config import DataConfig
-from jaxslu.data import Example, splits
-from jaxslu.data.passages.files import passage_files, read_with_splits
+from jaxslu.data import Example
+from jaxslu.data.passages.files import holds_punctuation, passage_files, read_with_splits
+from jaxslu.data.splits import Parts
 from jaxslu.errors import UserError
+from jaxslu.tasks import Reader
 from jaxslu.text import Normaliser, keep, read_marked
 
 log = logging.getLogger(__name__)
@@ -15,31 +17,36 @@ log = logging.getLogger(__name__)
 _SENTENCE = 60  # Words that a cut may wait for the end of a sentence.
 
 
-def load_splits(data: DataConfig, dev_words: int = sys.maxsize) -> splits.Parts[Example]:
+class TextReader(Reader[Example]):
     """Texts are few and long, so dev text is measured in words, and one text may be cut."""
-    normaliser = Normaliser(data.language)
 
-    def hold_out(rows: list[Example]) -> tuple[list[Example], list[Example]]:
-        words = 0.0
+    def read(self, path: str, apart: Container[object]) -> tuple[list[Example], list[str | None]]:
+        return read_with_splits(path, apart)
+
+    def files(self, path: str) -> list[tuple[str, Path]]:
+        return passage_files(path)
+
+    def claims(self, path: str) -> bool:
+        return holds_punctuation(path)
+
+    def hold_out(
+        self, rows: list[Example], normaliser: Normaliser
+    ) -> tuple[list[Example], list[Example]]:
+        words, most = 0.0, self.config.punctuation.dev_words
         for row in rows:
-            if words < dev_words:
-                words += data.dev_share * len(normaliser.forms(row.text))
-        dev, train = _take(rows, min(int(words), dev_words), normaliser)
+            if words < most:
+                words += self.config.data.dev_share * len(normaliser.forms(row.text))
+        dev, train = _take(rows, min(int(words), most), normaliser)
         if not train:
             raise UserError("no dev text can be held out of so little; add texts, or set data.dev")
         log.info("No data.dev: held out the start of the training text.")
         return train, dev
 
-    parts = splits.split_rows(splits.own_paths(data), read_with_splits, hold_out, normaliser)
-    return parts._replace(dev=_take(parts.dev, dev_words, normaliser)[0])
-
-
-def scored_rows(path: str) -> list[Example]:
-    return splits.scored_rows(path, read_with_splits)
-
-
-def fingerprint(data: DataConfig) -> str:
-    return splits.fingerprint(data, splits.own_paths(data), passage_files)
+    def splits(self, normaliser: Normaliser) -> Parts[Example]:
+        parts = super().splits(normaliser)
+        return parts._replace(
+            dev=_take(parts.dev, self.config.punctuation.dev_words, normaliser)[0]
+        )
 
 
 def _take(

@@ -22,10 +22,11 @@ class Sampler:
     An epoch tiles the text from a fresh offset, and takes some of its windows as they were heard.
     """
 
-    def __init__(self, corpus: Corpus, speller: Speller, config: Config) -> None:
-        self.corpus, self.speller = corpus, speller
+    def __init__(
+        self, corpus: Corpus, speller: Speller, config: Config, heard_share: float
+    ) -> None:
+        self.corpus, self.speller, self.heard_share = corpus, speller, heard_share
         self.width, self.batch_size = config.punctuation.window, config.train.batch_size
-        self.heard_share = config.punctuation.heard_share * (len(corpus.numbers) > corpus.said)
         self.positions = offsets_of(speller.sizes[corpus.numbers])  # At which each word starts.
         self.fill = self.width - speller.extra
         self.tiles = math.ceil(self.positions[corpus.said] / self.fill)

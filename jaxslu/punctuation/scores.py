@@ -1,73 +1,112 @@
-"""F1 by mark and boundary error, whether or not the words are the reference's."""
+"""F1 by mark, and boundary error."""
 
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
-from jaxtyping import Float, Int
 
-from jaxslu.punctuation.labels import MARKS, NONE, PERIOD, Labels, labels_of
-from jaxslu.text import Marked, keep, transfer_marks, word_errors
+from jaxslu.data import Example, to_record
+from jaxslu.punctuation import cases
+from jaxslu.punctuation.comparing import Compared, Output, compare
+from jaxslu.punctuation.labels import NAMES, PERIOD
+from jaxslu.report import Block
+from jaxslu.tasks import Guess, Head, Mark, Scorer, Tally
+from jaxslu.tasks.scorer import Json, Request
+from jaxslu.text import read_marked, render, rewrite
 
-NAMES = ("none", "comma", "period", "question")
+if TYPE_CHECKING:
+    from jaxslu.punctuation.model import Model
+
 BLOCK = 200  # Words that the bootstrap keeps together, as neighbouring errors go together.
-
-Confusions = Float[np.ndarray, "*samples reference predicted"]
-
-
-class Output(NamedTuple):
-    """A system's words, and its marks."""
-
-    forms: list[str]
-    breaks: list[bool]
-    marks: list[str]
+# The overall figures pool the three marks.
+_POOLS = {"": slice(1, None)} | {f"{NAMES[n]}_": slice(n, n + 1) for n in range(1, len(NAMES))}
 
 
-class Compared(NamedTuple):
-    """A pair of labels for each output word, then one for each mark that no output word took."""
+class PunctuationScorer(Scorer[Example, "Model", Output]):
+    metrics: ClassVar = {
+        "f1": "F1",
+        "precision": "precision",
+        "recall": "recall",
+        **{f"{name}_f1": f"{name} F1" for name in NAMES[1:]},
+        "boundary_error": "boundary error",
+    }
+    heads: ClassVar = {"marks": Head("f1")}
+    chosen_by = ("f1",)
+    wanted = "commas, periods or question marks"
 
-    forms: list[str]
-    wanted: Labels
-    given: Labels
-    words: int  # Of the reference.
-    word_errors: int
+    def answers(
+        self, model: "Model", requests: Sequence[Request], sources: Sequence[str]
+    ) -> Iterator[Output]:
+        # The spoken form of a few words depends on the marks beside them, so those go first.
+        marked = (read_marked(str(text), self.normaliser) for text in requests)
+        bare = [rewrite(own, [""] * len(own.words)) for own in marked]
+        for text, pieces in zip(bare, model.label(bare), strict=True):
+            yield Output(
+                text,
+                [word.form for piece in pieces for word in piece.marked.words],
+                [is_break for piece in pieces for is_break in piece.marked.breaks],
+                [mark for piece in pieces for mark in piece.marks],
+                [confidence for piece in pieces for confidence in piece.confidences],
+            )
+
+    def given(self, predictions: Sequence[Example]) -> Iterator[Output]:
+        marked = (read_marked(row.text, self.normaliser) for row in predictions)
+        return (Output(own.text, own.forms, own.breaks, own.marks) for own in marked)
+
+    def matched(self, predictions: Sequence[Example], rows: Sequence[Example]) -> Sequence[Example]:
+        """One reference text may be answered line by line, or by a file of another name."""
+        if len(rows) == 1 and (len(predictions) == 1 or not any(row.id for row in predictions)):
+            whole = " ".join(row.text for row in predictions)
+            predictions = [predictions[0]._replace(text=whole, id=None)]
+        return super().matched(predictions, rows)
+
+    def mark(self, row: Example, answer: Output) -> list[Mark]:
+        reference = read_marked(row.text, self.normaliser)
+        wanted, given = compare(reference, answer)
+        sure = np.full(len(given), np.nan)
+        sure[: len(answer.confidences)] = answer.confidences
+        blocks = (
+            np.array_split(x, len(reference.words) // BLOCK + 1) for x in (wanted, given, sure)
+        )
+        return [_mark(Compared(a, b), own) for a, b, own in zip(*blocks, strict=True)]
+
+    def records(self, row: Example, answer: Output) -> tuple[Json, Json]:
+        return to_record(row), {
+            "text": answer.text,
+            "punctuated": render(answer.forms, answer.marks),
+        }
+
+    def scores(self, tally: Tally[Example, Output], view: str) -> dict[str, float]:
+        found = tally.labels.get("mark", {})
+        counts = {f"{name}s": found[name].wanted if name in found else 0 for name in NAMES[1:]}
+        words = sum(len(self.normaliser.forms(own.row.text)) for own in tally.rows)
+        return {"words": words} | counts | super().scores(tally, view)
+
+    def details(self, tallies: Mapping[str, Tally[Example, Output]], view: str) -> list[Block]:
+        texts = [
+            (answer.forms, compare(read_marked(row.text, self.normaliser), answer))
+            for row, answer, _ in tallies["model"].rows
+        ]
+        return cases.details(texts, view)
 
 
-def compare(reference: Marked, output: Output) -> Compared:
-    said, marks = reference.forms, [keep(mark, "restored") for mark in reference.marks]
-    wanted = labels_of(transfer_marks(said, marks, output.forms, output.breaks))
-    # Otherwise a system could score well by leaving words out.
-    lost = _counts(labels_of(marks)) - _counts(wanted)
-    missed = np.repeat(np.arange(1, len(MARKS)), lost[1:])
-    given = np.append(labels_of(output.marks), np.full(len(missed), NONE))
-    errors = word_errors(said, output.forms)
-    return Compared(output.forms, np.append(wanted, missed), given, len(said), errors)
-
-
-def confusions(texts: list[Compared]) -> Int[np.ndarray, "blocks reference predicted"]:
-    pairs = np.concatenate([text.wanted * len(MARKS) + text.given for text in texts])
-    blocks, cells = len(pairs) // BLOCK + 1, len(MARKS) ** 2
-    places = np.arange(len(pairs)) * blocks // max(len(pairs), 1) * cells + pairs
-    return np.bincount(places, minlength=blocks * cells).reshape(blocks, len(MARKS), len(MARKS))
-
-
-def measures(counts: Confusions) -> dict[str, Float[np.ndarray, "*samples"]]:
-    """Overall figures pool the three marks. A boundary is a period or a question mark."""
-    hits = np.diagonal(counts, axis1=-2, axis2=-1)
-    wanted, given = counts.sum(axis=-1), counts.sum(axis=-2)
-    found = {}
-    for prefix, marks in {
-        "": slice(1, None),
-        **{f"{NAMES[n]}_": slice(n, n + 1) for n in (1, 2, 3)},
-    }.items():
-        hit, want, give = (own[..., marks].sum(axis=-1) for own in (hits, wanted, given))
-        found[f"{prefix}precision"] = hit / np.maximum(give, 1)
-        found[f"{prefix}recall"] = hit / np.maximum(want, 1)
-        found[f"{prefix}f1"] = 2 * hit / np.maximum(want + give, 1)
-    misses = counts[..., PERIOD:, :PERIOD].sum(axis=(-2, -1))
-    false_alarms = counts[..., :PERIOD, PERIOD:].sum(axis=(-2, -1))
-    boundaries = np.maximum(wanted[..., PERIOD:].sum(axis=-1), 1)
-    return found | {"boundary_error": (misses + false_alarms) / boundaries}
-
-
-def _counts(labels: Labels) -> Int[np.ndarray, " marks"]:
-    return np.bincount(labels, minlength=len(MARKS))
+def _mark(block: Compared, confidences: np.ndarray) -> Mark:
+    """A boundary is a period or a question mark."""
+    counts, ratios = block.confusions(), {}
+    totals = np.stack([counts.diagonal(), counts.sum(axis=1), counts.sum(axis=0)])
+    for prefix, marks in _POOLS.items():
+        hits, wanted, given = totals[:, marks].sum(axis=1).tolist()
+        ratios[f"{prefix}precision"], ratios[f"{prefix}recall"] = (hits, given), (hits, wanted)
+        ratios[f"{prefix}f1"] = 2 * hits, wanted + given
+    errors = counts[PERIOD:, :PERIOD].sum() + counts[:PERIOD, PERIOD:].sum()
+    ratios["boundary_error"] = int(errors), int(counts[PERIOD:].sum())
+    labels = zip(block.wanted.tolist(), block.given.tolist(), confidences.tolist(), strict=True)
+    return Mark(
+        ratios,
+        [("mark", NAMES[label]) for label in block.wanted.tolist() if label],
+        [
+            Guess("mark", NAMES[label], label == right, sure)
+            for right, label, sure in labels
+            if label
+        ],
+    )

@@ -20,6 +20,7 @@ class Labelled(NamedTuple):
 
     marked: Marked
     marks: list[str]
+    confidences: list[float]
     is_end: bool
     id: str | None
 
@@ -29,22 +30,25 @@ def label(
 ) -> Iterator[list[Labelled]]:
     """All of every text, in order, each piece as soon as its marks are settled."""
     waiting: collections.deque[Labelled] = collections.deque()
-    labels: collections.deque[int] = collections.deque()
+    labels: list[int] = []
+    confidences: list[float] = []
     rest = ""
     for parts in (small for batch in batches for small in _bounded(batch)):
         stretches = []
         for text, is_end, key in parts:
             marked = read_marked(rest + text, normaliser)
             marked, rest = (marked, "") if is_end else _cut(marked)
-            waiting.append(Labelled(marked, [], is_end, key))
+            waiting.append(Labelled(marked, [], [], is_end, key))
             stretches.append(Stretch(marked.forms, marked.breaks, is_end))
-        labels += labeller.feed(stretches)
-        done = []
-        while waiting and len(waiting[0].marked.words) <= len(labels):
-            done.append(piece := waiting.popleft())
-            piece.marks.extend(
-                MARKS[labels.popleft()] * is_break for is_break in piece.marked.breaks
-            )
+        settled, done, start = labeller.feed(stretches), [], 0
+        labels, confidences = labels + settled.labels, confidences + settled.confidences
+        while waiting and (stop := start + len(waiting[0].marked.words)) <= len(labels):
+            piece = waiting.popleft()
+            pairs = zip(labels[start:stop], piece.marked.breaks, strict=True)
+            marks = [MARKS[label] * is_break for label, is_break in pairs]
+            done.append(piece._replace(marks=marks, confidences=confidences[start:stop]))
+            start = stop
+        del labels[:start], confidences[:start]
         yield done
 
 

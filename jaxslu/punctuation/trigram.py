@@ -9,7 +9,7 @@ from jaxtyping import Float, Int
 
 from jaxslu.data.vocabulary import Vocabulary
 from jaxslu.punctuation import ngram
-from jaxslu.punctuation.labels import NONE, PERIOD, Labels, Stretch
+from jaxslu.punctuation.labels import NONE, PERIOD, Labels, Settled, Stretch
 
 # A trigram sees two tokens back, so after a word only the last boundary's place matters.
 _JUST_NOW, _ONE_BACK, _EARLIER = range(3)
@@ -25,9 +25,8 @@ class Trigram(NamedTuple):
     def labeller(self) -> "Viterbi":
         return Viterbi(self)
 
-    def saved(self) -> tuple[dict[str, Any], dict[str, Any]]:
-        levels = enumerate(self.language_model.levels, 1)
-        return {"words": self.words.items}, {str(n): level._asdict() for n, level in levels}
+    def weights(self) -> dict[str, Any]:
+        return {str(n): level._asdict() for n, level in enumerate(self.language_model.levels, 1)}
 
     @classmethod
     def restore(cls, spec: dict[str, Any], weights: dict[str, Any]) -> "Trigram":
@@ -59,7 +58,7 @@ class Viterbi:
         self._trigram, self._boundary = trigram, trigram.words.size
         self._restart()
 
-    def feed(self, stretches: Sequence[Stretch]) -> list[int]:
+    def feed(self, stretches: Sequence[Stretch]) -> Settled:
         labels: list[int] = []
         for stretch in stretches:
             self._advance(self._log_probabilities(stretch))
@@ -68,7 +67,7 @@ class Viterbi:
                 self._restart()
             else:
                 labels += self._trace(*self._meeting_point(len(stretch.forms)))
-        return labels
+        return Settled(labels, [math.nan] * len(labels))
 
     def _restart(self) -> None:
         self._history = np.full(2, self._boundary)

@@ -7,8 +7,9 @@ import numpy as np
 from jaxtyping import Float
 
 from jaxslu.encoders import Runner
-from jaxslu.punctuation.labels import MARKS, NONE, PERIOD, Stretch
+from jaxslu.punctuation.labels import MARKS, NONE, PERIOD, Settled, Stretch
 from jaxslu.punctuation.network import Network
+from jaxslu.tasks.calibration import Curve
 
 # F1 is highest when a mark is written before it is likelier than none. Chosen on dev2012.
 NONE_WEIGHT = 0.5
@@ -19,6 +20,7 @@ Votes = Float[np.ndarray, "words marks"]
 class Neural(NamedTuple):
     runner: Runner
     stride: int  # Words from one window to the next, which is half a window.
+    curve: Curve = Curve()
 
     def labeller(self) -> "Windows":
         return Windows(self)
@@ -31,7 +33,7 @@ class Windows:
     """
 
     def __init__(self, model: Neural) -> None:
-        self._runner, self._stride = model
+        self._runner, self._stride, self._curve = model
         self._network = Network(self._runner.encoder)
         rising = np.arange(self._stride) + 0.5
         self._fade = np.concatenate([rising, rising[::-1]])[:, None]
@@ -39,9 +41,9 @@ class Windows:
         self._forms: list[str] = []
         self._votes = np.zeros((0, len(MARKS)))
 
-    def feed(self, stretches: Sequence[Stretch]) -> list[int]:
+    def feed(self, stretches: Sequence[Stretch]) -> Settled:
         if not stretches:
-            return []
+            return Settled([], [])
         texts = [self._forms + stretches[0].forms, *(own.forms for own in stretches[1:])]
         starts = [
             self._starts(len(forms), own.is_end)
@@ -53,11 +55,14 @@ class Windows:
         settled = len(texts[-1]) if stretches[-1].is_end else self._stride * len(starts[-1])
         self._forms, self._votes = texts[-1][settled:], votes[-1][settled:].copy()
         votes[-1] = votes[-1][:settled]
+        shares = np.concatenate(votes)
         for own, stretch in zip(votes, stretches, strict=True):
             own[:, NONE] *= NONE_WEIGHT
             if stretch.is_end:
                 own[-1:, :PERIOD] = -1
-        return np.concatenate(votes).argmax(axis=1).tolist()
+        labels = np.concatenate(votes).argmax(axis=1)
+        confidences = self._curve(shares[np.arange(len(labels)), labels] / shares.sum(axis=1))
+        return Settled(labels.tolist(), confidences.tolist())
 
     def _starts(self, length: int, is_end: bool) -> range:
         """The windows that can be run now: the last of a text may be short."""

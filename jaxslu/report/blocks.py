@@ -1,7 +1,8 @@
 """The parts that a report is made of. They hold plain text, never markup."""
 
+import math
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple, Protocol, Self
+from typing import NamedTuple
 
 
 class Table(NamedTuple):
@@ -71,13 +72,5 @@ class Cases(NamedTuple):
 Block = Table | Chart | Plot | Bars | Cases
 
 
-class Evaluation(Protocol):
-    """A model's results on some rows."""
-
-    def against(self, baseline: Self, margin: float) -> Self: ...
-
-    def metrics(self) -> dict[str, Any]: ...
-
-    def summary(self) -> Table: ...
-
-    def details(self) -> list[Block]: ...
+def percent(value: float | None, places: int = 2) -> str:
+    return "-" if value is None or math.isnan(value) else f"{100 * value:.{places}f}"

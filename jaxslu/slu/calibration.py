@@ -1,8 +1,13 @@
-"""Makes confidences mean what they say: an answer given 0.8 is right about 8 times in 10."""
+"""The temperature of the intents, and the curve of the slots' confidences."""
 
+import math
 from typing import Any, NamedTuple
 
-_SUREST = 1e-6  # float32 cannot tell probabilities apart that are nearer to 1 than this.
+import numpy as np
+from jaxtyping import Bool, Float, Int
+
+from jaxslu.tasks.calibration import Curve, likeliest
+
 _USUAL_LENGTH = 6
 
 
@@ -16,7 +21,7 @@ class Calibration(NamedTuple):
     temperature: float = 1.0  # Divides the intent logits of a text of the usual length.
     length_power: float = 0.0  # The head sums over words, so logits grow with their number.
     novel_factor: float = 1.0  # Multiplies the temperature of a text with a novel word.
-    slot_slope: float = 1.0  # A straight line through the log-odds of a span's posterior.
+    slot_slope: float = 1.0  # The `Curve` of a span's posterior.
     slot_shift: float = 0.0
 
     def intent_logits(self, logits: Any, lengths: Any, novel: Any) -> Any:
@@ -28,10 +33,25 @@ class Calibration(NamedTuple):
         )
 
     def slot_confidence(self, posterior: Any) -> Any:
-        xp = posterior.__array_namespace__()
-        posterior = xp.clip(posterior, _SUREST, 1 - _SUREST)
-        log_odds = xp.log(posterior) - xp.log1p(-posterior)
-        return 0.5 + 0.5 * xp.tanh((self.slot_slope * log_odds + self.slot_shift) / 2)
+        return Curve(self.slot_slope, self.slot_shift)(posterior)
+
+    @classmethod
+    def fit(
+        cls,
+        logits: Float[np.ndarray, "texts intents"],
+        lengths: Int[np.ndarray, " texts"],
+        novel: Bool[np.ndarray, " texts"],
+        hits: Bool[np.ndarray, " texts"],
+    ) -> "Calibration":
+        """Of the intents alone."""
+
+        def of(x: np.ndarray) -> Calibration:
+            return cls(math.exp(x[0]), float(x[1]), math.exp(x[2]))
+
+        def confidences(x: np.ndarray) -> np.ndarray:
+            return softmax(of(x).intent_logits(logits, lengths, novel)).max(axis=1)
+
+        return cls(*(round(value, 4) for value in of(likeliest(3, confidences, hits))))
 
 
 def softmax(logits: Any) -> Any:

@@ -1,47 +1,55 @@
 """Example utterances for the report, with the recogniser's errors marked."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from jaxslu.asr.pseudo_labels import survivors
+from jaxslu.data import Example
 from jaxslu.report import Case, Cases, Line, Token
-from jaxslu.slu.scores import Mark
-from jaxslu.text import Span
+from jaxslu.slu.predictions import Prediction
+from jaxslu.slu.references import reference_of, spans_of
+from jaxslu.text import Normaliser, Span
 
 SHOWN = 10
+# By the number of models, whether each is right: a baseline comes before its rival.
+_KINDS = {1: {"Wrong": [False]}, 2: {"Fixed": [False, True], "Broken": [True, False]}}
+_KEY = (
+    "Underlined: what the recogniser lost or made up. "
+    "A tick: the intent is right, and so is every slot that was heard whole."
+)
 
 
-def changed_cases(system: Sequence[Mark], baseline: Sequence[Mark], rows_name: str) -> list[Cases]:
-    pairs = [{"baseline": old, "model": new} for old, new in zip(baseline, system, strict=True)]
-    fixed = [p for p in pairs if p["model"].is_right and not p["baseline"].is_right]
-    broken = [p for p in pairs if p["baseline"].is_right and not p["model"].is_right]
-    return [_sample("Fixed", fixed, rows_name), _sample("Broken", broken, rows_name)]
+class Shown(NamedTuple):
+    row: Example
+    answer: Prediction
+    is_right: bool
 
 
-def wrong_cases(system: Sequence[Mark], rows_name: str) -> Cases:
-    return _sample("Wrong", [{"model": m} for m in system if not m.is_right], rows_name)
+def cases(models: Mapping[str, Sequence[Shown]], view: str, normaliser: Normaliser) -> list[Cases]:
+    found = []
+    for title, wanted in _KINDS[len(models)].items():
+        rows = zip(*models.values(), strict=True)
+        alike = [row for row in rows if [own.is_right for own in row] == wanted]
+        drawn = random.Random(0).sample(alike, min(len(alike), SHOWN))
+        shown = [_case(dict(zip(models, row, strict=True)), normaliser) for row in drawn]
+        notes = [f"{len(shown)} drawn at random. {_KEY}"] if shown else []
+        found.append(Cases(f"{title}: {len(alike):,} {view}", shown, notes))
+    return found
 
 
-def _sample(title: str, rows: list[dict[str, Mark]], rows_name: str) -> Cases:
-    shown = random.Random(0).sample(rows, min(len(rows), SHOWN))
-    notes = [
-        f"{len(shown)} drawn at random. Underlined: what the recogniser lost or made up. "
-        "A tick: the intent is right, and so is every slot that was heard whole."
-    ]
-    return Cases(f"{title}: {len(rows):,} {rows_name}", list(map(_case, shown)), notes * bool(rows))
-
-
-def _case(marks: dict[str, Mark]) -> Case:
-    reference = marks["model"].reference
-    heard = [word.form for word in reference.words]
-    sources = survivors(reference.said, heard)
-    said = [Token(word, at not in sources) for at, word in enumerate(reference.said)]
+def _case(models: Mapping[str, Shown], normaliser: Normaliser) -> Case:
+    row, answer, _ = models["model"]
+    transcript, words = reference_of(row, row.text, normaliser), normaliser.words(answer.text)
+    said, heard = ([word.form for word in own] for own in (transcript.words, words))
+    sources = survivors(said, heard)
+    spoken = [Token(word, at not in sources) for at, word in enumerate(said)]
     tokens = [Token(word, at < 0) for word, at in zip(heard, sources, strict=True)]
     return [
-        Line("said", _runs(said, reference.said_spans), reference.example.intent),
+        Line("said", _runs(spoken, transcript.spans), row.intent),
         *(
-            Line(name, _runs(tokens, m.spans), m.answer.intent, m.is_right)
-            for name, m in marks.items()
+            Line(name, _runs(tokens, spans_of(own.slots, words)), own.intent, is_right)
+            for name, (_, own, is_right) in models.items()
         ),
     ]
 

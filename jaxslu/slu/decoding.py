@@ -33,10 +33,8 @@ class Tagging(NamedTuple):
 
 
 class Decoder:
-    def __init__(
-        self, spec: Spec, weights: Params, mesh: Mesh | None = None, posteriors: bool = True
-    ) -> None:
-        self.spec, self.posteriors = spec, posteriors
+    def __init__(self, spec: Spec, weights: Params, mesh: Mesh | None = None) -> None:
+        self.spec = spec
         self._familiar = frozenset(spec.familiar_words)
         self.runner = Runner(spec.encoder, weights, mesh)
         self.network = spec.network(self.runner.encoder)
@@ -77,7 +75,7 @@ class Decoder:
                 jax.block_until_ready(self._start(Lattice(emissions, batch.lengths, allowed), k))
 
     def _start(self, lattice: Lattice, k: int | None) -> Tagged:
-        return self.runner.apply(self.network, "tag", lattice, k, self.posteriors)
+        return self.runner.apply(self.network, "tag", lattice, k)
 
     def _read(self, tagged: Tagged) -> list[list[Tagging]]:
         taggings = [[Tagging(p, []) for p in row] for row in tagged.probability.tolist()]

@@ -1,12 +1,9 @@
 """Training rows as compact id arrays: each transcript, then the hypotheses that differ from it."""
 
 import collections
-import dataclasses
 import itertools
-import json
 from collections.abc import Callable, Sequence
-from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 from jaxtyping import Float, Int
@@ -15,6 +12,7 @@ from jaxslu.asr.pseudo_labels import survivors, transfer_tags
 from jaxslu.batches.ragged import offsets_of
 from jaxslu.batches.words import require_short
 from jaxslu.data import Example
+from jaxslu.data.corpus import Synonyms
 from jaxslu.data.vocabulary import UNKNOWN_TAG, Numbering
 from jaxslu.text import Edges, Normaliser, Word, closed, word_range
 
@@ -35,29 +33,15 @@ class Arrays(NamedTuple):
     counts: Float[np.ndarray, "2 vocabulary"]  # Uses an epoch, in transcripts and in hypotheses.
 
 
-@dataclasses.dataclass(frozen=True)
-class Encoded:
+class Encoded(NamedTuple):
     arrays: Arrays
     words: list[str]
     intents: list[str]
     slot_types: list[str]
     intent_slots: dict[str, list[str]]  # Of the rows that have both kinds of label.
     awkward: list[str]  # Rows with a slot that has no word of its own, as "file:line".
-    normaliser: dict[str, Any]  # These two as JSON.
-    edges: dict[str, Any]
-
-    def save(self, folder: Path) -> None:
-        for name, array in self.arrays._asdict().items():
-            np.save(folder / f"{name}.npy", array)
-        names = {key: value for key, value in vars(self).items() if key != "arrays"}
-        (folder / "names.json").write_text(json.dumps(names))
-
-    @classmethod
-    def open(cls, folder: Path) -> Self:
-        """Maps the arrays into memory, so that opening takes no time whatever their size."""
-        arrays = (np.load(folder / f"{name}.npy", mmap_mode="r") for name in Arrays._fields)
-        names = json.loads((folder / "names.json").read_text())
-        return cls(Arrays(*map(np.asarray, arrays)), **names)
+    edges: dict[str, Any]  # As JSON.
+    synonyms: Synonyms
 
 
 def encode(
@@ -83,7 +67,7 @@ def encode(
     arrays = Arrays(words, tags, offsets, labels, differing, equal, total, counts)
     names = list(encoder.numbers), intents, slot_types, _intent_slots(examples), encoder.awkward
     edges = Edges.learn(examples, normaliser, encoder.with_edges)
-    return Encoded(arrays, *names, normaliser.to_json(), edges.to_json())
+    return Encoded(arrays, *names, edges.to_json(), {})
 
 
 def _intent_slots(examples: Sequence[Example]) -> dict[str, list[str]]:

@@ -18,20 +18,16 @@ from jaxslu.slu.options import Options, checked_options
 from jaxslu.slu.predictions import Prediction
 from jaxslu.slu.readings import Intent, Reader
 from jaxslu.slu.spec import Spec
-from jaxslu.store import SavedModel
-
-Request = str | tuple[str, ...]  # A text, or an n-best list.
+from jaxslu.tasks.scorer import Request
 
 
 class Model:
     """Get one from `jaxslu.load`. Any number of threads may share it."""
 
-    def __init__(
-        self, spec: Spec, weights: Params, mesh: Mesh | None = None, posteriors: bool = True
-    ) -> None:
-        """Without `posteriors` it compiles in half the time, and slots' confidences are NaN."""
+    def __init__(self, spec: Spec, weights: Params, mesh: Mesh | None = None) -> None:
         self.spec, self.intents, self.slot_types = spec, spec.intents, spec.slot_types
-        self._decoder, self._reader = Decoder(spec, weights, mesh, posteriors), Reader(spec)
+        self.normaliser = spec.normaliser
+        self._decoder, self._reader = Decoder(spec, weights, mesh), Reader(spec)
         self._slots_of_intent = spec.slots_of_intent()
 
     def predict(
@@ -81,7 +77,7 @@ class Model:
             yield
         except DataError:
             for source, texts in sources:
-                for words in map(self.spec.normaliser.forms, texts):
+                for words in map(self.normaliser.forms, texts):
                     require_short(words, source)
                     try:
                         next(self._decoder.runner.batches([words]), None)
@@ -92,7 +88,7 @@ class Model:
     def _answer(self, requests: list[Request], options: Options) -> Iterator[Prediction]:
         lists = list(map(_texts, requests))
         sizes, texts = list(map(len, lists)), list(itertools.chain.from_iterable(lists))
-        words = list(map(self.spec.normaliser.words, texts))
+        words = list(map(self.normaliser.words, texts))
         sentences = [[word.form for word in own] for own in words]
         ranked, taggings = self._decode(self._decoder.score(sentences), sizes, options)
         starts = itertools.accumulate(sizes, initial=0)
@@ -101,7 +97,7 @@ class Model:
             if size > 1:
                 at += nbest.choose(sentences[own], taggings[0][own])
             text, index = texts[at], None if isinstance(request, str) else at - start
-            if self.spec.normaliser.says_nothing(words[at]):
+            if self.normaliser.says_nothing(words[at]):
                 yield Prediction(text, asr_index=index, readings=() if options.top_k else None)
                 continue
             (intent, confidence), readings = intents[0], None
@@ -134,10 +130,6 @@ class Model:
             if options.restrict_slots:
                 allowed = self._slots_of_intent[np.repeat(best, sizes, axis=0).T]
         return ranked, [self._decoder.tag(scored, own, options.top_k) for own in allowed]
-
-
-def restore(saved: SavedModel) -> Model:
-    return Model(Spec.from_json(saved.spec), saved.weights)
 
 
 def _request(item: str | Sequence[str], at: int) -> Request:

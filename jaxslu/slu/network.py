@@ -4,14 +4,14 @@ from typing import Any, NamedTuple
 
 import jax.numpy as jnp
 from flax import linen as nn
-from jax import lax
-from jaxtyping import Array, Float, Int, UInt32
+from jaxtyping import Array, Float, UInt32
 
 from jaxslu import crf
 from jaxslu.batches.words import WordBatch
 from jaxslu.data.vocabulary import bio_tags
 from jaxslu.encoders import EncoderNetwork
 from jaxslu.models import CRF, dense
+from jaxslu.models.crf_layer import span_ends
 
 
 class Scores(NamedTuple):
@@ -71,8 +71,8 @@ class Network(nn.Module):
             self.emissions(states).astype(jnp.float32) if self.slot_types else None,
         )
 
-    def tag(self, lattice: Lattice, k: int | None = None, posteriors: bool = True) -> Tagged:
-        """The best path, or the best `k` with their probabilities. What is not wanted is NaN."""
+    def tag(self, lattice: Lattice, k: int | None = None) -> Tagged:
+        """The best path, or the best `k` with their probabilities, which are otherwise NaN."""
         emissions, lengths, allowed = lattice
         allowed = jnp.pad(allowed.repeat(2, axis=1), ((0, 0), (1, 0)), constant_values=True)
         emissions = jnp.where(allowed[:, None], emissions, -jnp.inf)
@@ -83,19 +83,5 @@ class Network(nn.Module):
             tags, scores = self.crf.top_k(emissions, lengths, k)
             total = self.crf.log_partition(emissions, lengths)
             probability = jnp.minimum(jnp.exp(scores - total[:, None]), 1)
-        ends, found = _span_ends(tags), jnp.full(tags.shape, jnp.nan)
-        if posteriors:
-            begins = jnp.broadcast_to(jnp.arange(tags.shape[2]), tags.shape)
-            spans = crf.Spans(
-                *(x.reshape(tags.shape[0], -1) for x in (begins, ends, tags, tags + 1))
-            )
-            found = self.crf.span_posterior(emissions, spans, lengths).reshape(tags.shape)
-        return Tagged(tags, ends, found, probability)
-
-
-def _span_ends(tags: Int[Array, "batch paths time"]) -> Int[Array, "batch paths time"]:
-    """For each word, the next one that is not tagged I."""
-    following = jnp.pad(tags[..., 1:], ((0, 0), (0, 0), (0, 1)))
-    continues, time = (following > 0) & (following % 2 == 0), tags.shape[2]
-    stops = jnp.where(continues, time, jnp.arange(1, time + 1)[None, None])
-    return lax.cummin(stops, 2, reverse=True)
+        posteriors = self.crf.bio_posteriors(emissions, tags, lengths)
+        return Tagged(tags, span_ends(tags), posteriors, probability)

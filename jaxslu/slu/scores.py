@@ -1,80 +1,126 @@
-"""Marks predictions, and turns the marks into scores."""
+"""Marks predictions of intents and slots."""
 
 import itertools
+import math
 import statistics
 from collections import Counter
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
-import numpy as np
-from jaxtyping import Float
+from jaxslu.data import Example, to_record
+from jaxslu.report import Cases
+from jaxslu.slu.cases import Shown, cases
+from jaxslu.slu.predictions import PredictedSlot, Prediction
+from jaxslu.slu.references import extent, reference_of, spans_of, values_of
+from jaxslu.tasks import Guess, Head, Mark, Scorer, Tally
+from jaxslu.tasks.scorer import ASR, TRANSCRIPT, Json, Request
+from jaxslu.text import Normaliser
 
-from jaxslu.slu.predictions import Prediction
-from jaxslu.slu.references import Reference, extent, spans_of, values_of
-from jaxslu.slu.reliability import Outcomes
-from jaxslu.text import Span
+if TYPE_CHECKING:
+    from jaxslu.slu.model import Model
 
 
-class Heads(NamedTuple):
-    intent: bool
-    slots: bool
-
-
-class Counts(NamedTuple):
-    """Of one row, or summed over many; each field may be an array of such sums."""
-
-    intents: Any
-    intent_hits: Any
-    slot_hits: Any
-    slots: Any  # Reference and predicted together, as F1 is twice the hits over this.
-    value_hits: Any
-    values: Any
-    frames: Any
-    frame_hits: Any
+class Answer(NamedTuple):
+    prediction: Prediction
+    has_intents: bool = True  # Whether the system gives any at all.
+    has_slots: bool = True
 
     @property
-    def intent_accuracy(self) -> Any:
-        return self.intent_hits / np.maximum(self.intents, 1)
-
-    @property
-    def slot_f1(self) -> Any:
-        return 2 * self.slot_hits / np.maximum(self.slots, 1)
-
-    @property
-    def slot_value_f1(self) -> Any:
-        return 2 * self.value_hits / np.maximum(self.values, 1)
-
-    @property
-    def frame_accuracy(self) -> Any:
-        return self.frame_hits / np.maximum(self.frames, 1)
+    def text(self) -> str:
+        return self.prediction.text
 
 
-class Mark(NamedTuple):
-    """One prediction beside its reference."""
+class SluScorer(Scorer[Example, "Model", Answer]):
+    metrics: ClassVar = {
+        "intent_accuracy": "intent accuracy",
+        "slot_f1": "slot F1",
+        "slot_value_f1": "slot value F1",
+        "frame_accuracy": "frame accuracy",
+    }
+    heads: ClassVar = {"intent": Head("intent_accuracy"), "slots": Head("slot_f1", "slot_value_f1")}
+    chosen_by = ("intent_accuracy", "slot_f1")
+    on_hypotheses_only = ("slot_value_f1",)
+    wanted = "labels of the kind that was predicted"
+    reads_lists = True
 
-    reference: Reference
-    answer: Prediction
-    spans: list[Span]
-    scored: list[Span]  # Those that touch no word with an unknown label.
-    hits: set[Span]  # Those of them that are right.
-    counts: Counts
+    def answers(
+        self, model: "Model", requests: Sequence[Request], sources: Sequence[str]
+    ) -> list[Answer]:
+        texts = ([own] if isinstance(own, str) else own for own in requests)
+        with model.naming(zip(sources, texts, strict=True)):
+            found = model.predict(requests)
+        return [Answer(own, bool(model.intents), bool(model.slot_types)) for own in found]
 
-    @property
-    def is_right(self) -> bool:
-        """By intent accuracy and slot F1, which do not blame a model for a misheard value."""
-        counts = self.counts
-        return counts.intent_hits == counts.intents and 2 * counts.slot_hits == counts.slots
+    def given(self, predictions: Sequence[Example]) -> Iterator[Answer]:
+        """The readers keep no confidences."""
+        has_intents = any(row.intent is not None for row in predictions)
+        has_slots = any(row.slots is not None for row in predictions)
+        for row in predictions:
+            slots = tuple(
+                PredictedSlot(start, end, kind, row.text[start:end], math.nan, resolved)
+                for start, end, kind, resolved in row.slots or ()
+            )
+            yield Answer(Prediction(row.text, row.intent, None, slots), has_intents, has_slots)
+
+    def mark(self, row: Example, answer: Answer) -> list[Mark]:
+        marks = []
+        if answer.has_intents and row.intent is not None:
+            marks.append(_mark_intent(row.intent, answer.prediction))
+        if answer.has_slots and row.slots is not None:
+            marks.append(_mark_slots(row, answer.prediction, self.normaliser))
+        ratios = {name: pair for mark in marks for name, pair in mark.ratios.items()}
+        if marks:
+            exact = (ratios.get(name, (0, 0)) for name in ("intent_accuracy", "slot_value_f1"))
+            ratios["frame_accuracy"] = all(above == below for above, below in exact), 1
+        wanted, given = [w for m in marks for w in m.wanted], [g for m in marks for g in m.given]
+        return [Mark(ratios, wanted, given)]
+
+    def records(self, row: Example, answer: Answer) -> tuple[Json, Json]:
+        return to_record(row), answer.prediction.to_json()
+
+    def labels(self, model: "Model") -> dict[str, list[str]]:
+        return {"intent": model.intents, "slot": model.slot_types}
+
+    def views(self, tally: Tally[Example, Answer]) -> dict[str, Tally[Example, Answer]]:
+        """Row by row. A recogniser's flawless hypotheses are hypotheses too."""
+        said = [answer.text == row.text for row, answer, _ in tally.rows]
+        if all(said):
+            return {TRANSCRIPT: tally}
+        heard = [a.text != row.text or a.text in row.asr for row, a, _ in tally.rows]
+        return {k: tally.only(own) for k, own in {TRANSCRIPT: said, ASR: heard}.items() if any(own)}
+
+    def scores(self, tally: Tally[Example, Answer], view: str) -> dict[str, float]:
+        scores = super().scores(tally, view)
+        if intents := tally.labels.get("intent", {}).values():
+            f1s, supports = [own.f1 for own in intents], [own.wanted for own in intents]
+            scores["intent_f1"] = statistics.fmean(f1s, supports)
+            scores["intent_macro_f1"] = statistics.fmean(f1s)
+        return scores
+
+    def details(self, tallies: Mapping[str, Tally[Example, Answer]], view: str) -> list[Cases]:
+        shown = {
+            name: [Shown(own.row, own.answer.prediction, self.is_right(own)) for own in tally.rows]
+            for name, tally in tallies.items()
+        }
+        return cases(shown, view, self.normaliser)
 
 
-def mark(reference: Reference, answer: Prediction, heads: Heads) -> Mark:
-    has_intent = heads.intent and reference.example.intent is not None
-    has_slots = heads.slots and reference.example.slots is not None
-    spans = spans_of(answer.slots, reference.words)
+def _mark_intent(intent: str, answer: Prediction) -> Mark:
+    hit = answer.intent == intent
+    given = [Guess("intent", answer.intent, hit, answer.confidence)] if answer.intent else []
+    return Mark({"intent_accuracy": (hit, 1)}, [("intent", intent)], given)
+
+
+def _mark_slots(row: Example, answer: Prediction, normaliser: Normaliser) -> Mark:
+    """Slot F1 does not blame a model for a misheard value, and slot value F1 does."""
+    text, slots = answer.text, answer.slots
+    reference = reference_of(row, text, normaliser)
+    spans = spans_of(slots, reference.words)
     scored = [span for span in spans if reference.unknown.isdisjoint(range(span.start, span.end))]
-    found = values_of(answer.slots, reference.text, reference.words, reference.normaliser)
-    if reference.text == reference.example.text:
-        wanted = {extent(slot, reference.text) for slot in reference.example.slots or ()}
-        exact = [extent(slot, reference.text) in wanted for slot in answer.slots]
+    found = values_of(slots, text, reference.words, normaliser)
+    if text == row.text:
+        extents = {extent(slot, text) for slot in row.slots or ()}
+        exact = [extent(slot, text) in extents for slot in slots]
     else:  # A recogniser writes no brackets, so a hypothesis can only have the value as it is said.
         exact = [value in reference.values for value in found]
     hits = {*itertools.compress(spans, exact)} & {*scored} & {*reference.spans}
@@ -83,84 +129,15 @@ def mark(reference: Reference, answer: Prediction, heads: Heads) -> Mark:
         value if span in hits or span not in reference.spans else (*value, "")
         for value, span in zip(found, spans, strict=True)
     )
-    intent_hit = answer.intent == reference.example.intent
-    frame_hit = (intent_hit or not has_intent) and (values == reference.values or not has_slots)
-    counts = Counts(
-        intents=has_intent,
-        intent_hits=has_intent and intent_hit,
-        slot_hits=has_slots * len(hits),
-        slots=has_slots * (len(scored) + len(reference.spans)),
-        value_hits=has_slots * (values & reference.values).total(),
-        values=has_slots * (values.total() + reference.values.total()),
-        frames=has_intent or has_slots,
-        frame_hits=(has_intent or has_slots) and frame_hit,
-    )
-    return Mark(reference, answer, spans, scored, hits, counts)
-
-
-def count_table(marks: Sequence[Mark]) -> Float[np.ndarray, "rows counts"]:
-    return np.array([m.counts for m in marks], float).reshape(-1, len(Counts._fields))
-
-
-def score(marks: Sequence[Mark], on_hypotheses: bool) -> dict[str, Any]:
-    """Only the scores that these rows have labels for."""
-    total = Counts(*count_table(marks).sum(axis=0).tolist())
-    scores: dict[str, Any] = {}
-    if total.intents:
-        by_intent = intent_f1s(marks).values()
-        scores["intent_accuracy"] = total.intent_accuracy
-        scores["intent_f1"] = sum(f1 * support for f1, support in by_intent) / total.intents
-        scores["intent_macro_f1"] = statistics.fmean(f1 for f1, _ in by_intent)
-    if total.values:
-        scores["slot_f1"] = total.slot_f1
-    if total.frames:
-        scores["frame_accuracy"] = total.frame_accuracy
-    if on_hypotheses:
-        if total.values:
-            scores["slot_value_f1"] = total.slot_value_f1
-        words = sum(len(m.reference.said) for m in marks)
-        scores["wer"] = sum(m.reference.errors for m in marks) / max(words, 1)
-    for name, outcomes in {"intent": intent_outcomes(marks), "slot": slot_outcomes(marks)}.items():
-        if outcomes:
-            scores[f"{name}_ece"] = outcomes.ece()
-    return {"rows": len(marks)} | {name: float(value) for name, value in scores.items()}
-
-
-def intent_outcomes(marks: Sequence[Mark]) -> Outcomes | None:
-    answered = (m for m in marks if m.counts.intents and m.answer.intent is not None)
-    return Outcomes.of([(m.answer.confidence, m.counts.intent_hits) for m in answered])
-
-
-def slot_outcomes(marks: Sequence[Mark]) -> Outcomes | None:
-    """Of the predicted slots that slot F1 counts."""
-    return Outcomes.of(
-        [
-            (slot.confidence, span in m.hits)
-            for m in marks
-            for slot, span in zip(m.answer.slots, m.spans, strict=True)
-            if m.counts.slots and span in m.scored
-        ]
-    )
-
-
-def intent_f1s(marks: Sequence[Mark]) -> dict[str, tuple[float, int]]:
-    """The F1 and support of each intent that is a reference or a prediction."""
-    pairs = [(m.reference.example.intent, m.answer.intent) for m in marks if m.counts.intents]
-    return _f1s([a for a, _ in pairs], [b for _, b in pairs if b], [a for a, b in pairs if a == b])
-
-
-def slot_f1s(marks: Sequence[Mark]) -> dict[str, tuple[float, int]]:
-    marks = [m for m in marks if m.counts.slots]
-    return _f1s(
-        [span.type for m in marks for span in m.reference.spans],
-        [span.type for m in marks for span in m.scored],
-        [span.type for m in marks for span in m.hits],
-    )
-
-
-def _f1s(*labels: list) -> dict[str, tuple[float, int]]:
-    wanted, given, hits = map(Counter, labels)
-    return {
-        name: (2 * hits[name] / (wanted[name] + given[name]), wanted[name])
-        for name in wanted + given
+    if not (total := values.total() + reference.values.total()):
+        return Mark({})
+    ratios = {
+        "slot_f1": (2 * len(hits), len(scored) + len(reference.spans)),
+        "slot_value_f1": (2 * (values & reference.values).total(), total),
     }
+    given = [
+        Guess("slot", span.type, span in hits, slot.confidence)
+        for slot, span in zip(slots, spans, strict=True)
+        if span in scored
+    ]
+    return Mark(ratios, [("slot", span.type) for span in reference.spans], given)

@@ -23,7 +23,6 @@ class Spec:
     intent_slots: dict[str, list[str]]  # The slot types that each intent had in training.
     # Of `text.Edges`. None in a model of format 1, whose slots are their words and no more.
     edges: dict[str, Any] | None = None
-    # These two are filled in when the model is saved.
     familiar_words: Sequence[str] = ()  # Those of the training transcripts.
     calibration: Calibration = Calibration()  # noqa: RUF009
 

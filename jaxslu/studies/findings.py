@@ -6,14 +6,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from jaxtyping import Float
 
-from jaxslu.report.bootstrap import estimate
+from jaxslu.tasks.bootstrap import Draws, Estimate
+from jaxslu.tasks.scorer import Json
 
 ALL, PERIOD_COMMA, PERIOD = "All Punct", "Period,Comma", "Period Only"
 AUTO, NEURAL = "Auto Period", "Neural"
 
 # A draw is all the rows, or a bootstrap sample of them: the same one in every array.
 Curve = Float[np.ndarray, "recognisers draws"]
-Draws = Float[np.ndarray, " draws"]
+Cells = dict[str, dict[str, list[Estimate]]]  # By metric, then condition, then recogniser.
 
 
 class Grid(NamedTuple):
@@ -23,43 +24,80 @@ class Grid(NamedTuple):
     scores: dict[str, dict[str, Curve]]  # By metric, then by condition.
 
 
-def fit(wer: Curve, relative: Curve) -> dict[str, Draws]:
+class Fit[T](NamedTuple):
+    p: T
+    w: T
+    r2: T
+
+
+class Analysis(NamedTuple):
+    """One model's. What is undefined is NaN."""
+
+    scores: Cells
+    fits: dict[str, dict[str, Fit[Estimate]]]  # By metric, then by condition.
+    costs: dict[str, dict[str, Estimate]]  # By metric, then by what was taken away.
+
+
+class System(NamedTuple):
+    name: str
+    simulated: bool
+    wer: float
+
+
+class Results(NamedTuple):
+    task: str
+    rows: int
+    rows_left_out: int
+    recognisers: list[System]
+    model: Analysis
+    baseline: Analysis | None = None
+    gains: Cells | None = None
+
+    def to_json(self) -> Json:
+        """As in study.json."""
+        record = {key: value for key, value in _plain(self).items() if value is not None}
+        model = record.pop("model")
+        return record | model
+
+
+def fit(wer: Curve, relative: Curve) -> Fit[Draws]:
     """Least squares for `relative = p * (1 - w * wer)`, and the share of variance it explains."""
     x, y = wer - wer.mean(axis=0), relative - relative.mean(axis=0)
     covariance = (x * y).sum(axis=0)
     slope = _over(covariance, (x * x).sum(axis=0))
     p = relative.mean(axis=0) - slope * wer.mean(axis=0)
-    return {"p": p, "w": _over(-slope, p), "r2": _over(slope * covariance, (y * y).sum(axis=0))}
+    return Fit(p, _over(-slope, p), _over(slope * covariance, (y * y).sum(axis=0)))
 
 
-def analyse(grid: Grid) -> dict[str, Any]:
-    """Scores, fits and costs by metric. Each number is `{"value", "low", "high"}`."""
-    fits = {}
+def analyse(grid: Grid) -> Analysis:
+    def fitted(curve: Curve, best: Curve) -> Fit[Estimate]:
+        return Fit(*map(Estimate.of, fit(grid.wer, _over(curve, best[0]))))
+
+    found = Analysis({}, {}, {})
     for metric, curves in grid.scores.items():
-        best = next(iter(curves.values()))[0]
-        fits[metric] = {name: fit(grid.wer, _over(curve, best)) for name, curve in curves.items()}
-    costs = {metric: _costs(curves) for metric, curves in grid.scores.items()}
-    return estimates({"scores": grid.scores, "fits": fits, "costs": costs})
+        best = next(iter(curves.values()))
+        found.scores[metric] = {name: [*map(Estimate.of, curve)] for name, curve in curves.items()}
+        found.fits[metric] = {name: fitted(curve, best) for name, curve in curves.items()}
+        found.costs[metric] = {name: Estimate.of(cost) for name, cost in _costs(curves).items()}
+    return found
 
 
-def gains(grid: Grid, baseline: Grid) -> dict[str, Any]:
+def gains(grid: Grid, baseline: Grid) -> Cells:
     return {
-        metric: {
-            name: estimates(own - baseline.scores[metric][name]) for name, own in curves.items()
-        }
+        metric: {name: [*map(Estimate.of, own - rival[name])] for name, own in curves.items()}
         for metric, curves in grid.scores.items()
-        if metric in baseline.scores
+        if (rival := baseline.scores.get(metric))
     }
 
 
-def estimates(tree: Any) -> Any:
-    """Draws become a value with its interval, where None stands for undefined."""
-    if isinstance(tree, dict):
-        return {key: estimates(branch) for key, branch in tree.items()}
-    if tree.ndim > 1:
-        return list(map(estimates, tree))
-    found = estimate(tree)._asdict()
-    return {key: None if x is None or math.isnan(x) else x for key, x in found.items()}
+def _plain(tree: Any) -> Any:
+    """As JSON holds it, with null for what is undefined."""
+    if isinstance(tree, list):
+        return list(map(_plain, tree))
+    if isinstance(tree, tuple | dict):
+        fields = tree if isinstance(tree, dict) else tree._asdict()  # type: ignore[attr-defined]
+        return {key: _plain(branch) for key, branch in fields.items()}
+    return None if isinstance(tree, float) and math.isnan(tree) else tree
 
 
 def _costs(curves: dict[str, Curve]) -> dict[str, Draws]:

@@ -5,13 +5,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from jaxslu.asr import takes
-from jaxslu.asr.simulator import Simulator
+from jaxslu.asr import takes, utterances
 from jaxslu.data import Example, joins
 from jaxslu.data.attach import refuse_misaligned
 from jaxslu.data.corpus import some
-from jaxslu.data.documents import Document
 from jaxslu.data.documents.document import check_length
+from jaxslu.data.holdout import Row
 from jaxslu.data.notes import Logged
 from jaxslu.data.recognisers import Recording, name_parts, read_recordings
 from jaxslu.errors import DataError
@@ -28,7 +27,7 @@ class Recogniser(NamedTuple):
     simulated: bool = False
 
 
-def gather[Row: (Example, Document)](
+def gather(
     rows: Sequence[Row],
     paths: Sequence[str],
     wers: Sequence[float],
@@ -56,17 +55,15 @@ def gather[Row: (Example, Document)](
     return kept, [transcript, *given, *(_simulate(rows, wer, normaliser, seed) for wer in rates)]
 
 
-def _simulate[Row: (Example, Document)](
-    rows: Sequence[Row], wer: float, normaliser: Normaliser, seed: int
-) -> Recogniser:
-    simulator = Simulator(takes.sentences(rows, normaliser), wer, language=normaliser.language)
+def _simulate(rows: Sequence[Row], wer: float, normaliser: Normaliser, seed: int) -> Recogniser:
+    simulator = utterances.simulator_for(rows, wer, normaliser)
     heard = takes.simulated(takes.takes_of(rows), simulator, normaliser, 1, seed)
     return Recogniser(
         f"simulated {wer:.1%}", {take.number: take.row.asr[0] for take in heard}, True
     )
 
 
-def _read[Row: (Example, Document)](
+def _read(
     path: str, name: str, rows: Sequence[Row], normaliser: Normaliser
 ) -> Iterator[Recogniser]:
     plain = [Example(row.text, source=row.source) for row in rows]

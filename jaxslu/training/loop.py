@@ -89,8 +89,6 @@ class Trainer:
 def fit(runs: Sequence[Run], label: str) -> list[Params]:
     """Trains to the end, together under `vmap`, and returns each run's best parameters."""
     first = runs[0]
-    if not first.total_steps:  # A model that is counted, not learned by gradient.
-        return [{} for _ in runs]
     if first.position < first.total_steps:
         if first.position:
             log.info("Resuming %s from step %d of %d.", label, first.position, first.total_steps)

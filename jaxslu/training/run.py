@@ -41,7 +41,7 @@ class Run:
         self.checkpoints = Checkpoints(folder / "checkpoints")
         step = self.checkpoints.latest_step()
         self.progress = Progress(**self.checkpoints.restore_progress(step)) if step else Progress()
-        self.per_epoch = task.sampler.plan.steps if task.sampler else 0
+        self.per_epoch = task.sampler.plan.steps
         self.total_steps = config.train.epochs * self.per_epoch
         if not 0 < self.progress.place < self.per_epoch:
             self.progress.place, self.progress.sums = 0, {}

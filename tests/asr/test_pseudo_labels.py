@@ -3,7 +3,7 @@ import random
 import pytest
 
 import jaxslu
-from jaxslu.asr import nbest, pseudo_label
+from jaxslu.asr import pseudo_label
 from jaxslu.text import align, tags_to_spans
 
 WORDS = ["play", "welcome", "to", "new", "york", "by", "taylor", "swift"]
@@ -62,11 +62,3 @@ def test_bad_arguments():
         pseudo_label(WORDS, ["O"], [])
     with pytest.raises(ValueError, match="'eem' or 'tem'"):
         pseudo_label(WORDS, TAGS, [], "guess")
-
-
-def test_nbest_choices():
-    heard = [["a", "x"], [], ["a", "b"]]
-    chosen = {
-        name: nbest.choose("ab", heard, name, 2) for name in ("first", "best", "worst", "draw")
-    }
-    assert chosen == {"first": heard[:1], "best": heard[2:], "worst": [[]], "draw": heard[:2]}

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from jaxslu import transcribe
-from jaxslu.asr import recognisers, round_trip, takes
+from jaxslu.asr import recognisers, round_trip, utterances
 from jaxslu.data import group_of, read_corpus, read_examples
 from jaxslu.data.documents import read_documents
 from jaxslu.text import Normaliser
@@ -176,7 +176,7 @@ def test_a_long_document_is_spoken_in_parts_and_keeps_its_labels(echo):
 
 @pytest.mark.parametrize("text", ["la " * 120, "it's $1,250, " * 30, "一二三" * 40])
 def test_parts_are_short_and_lose_no_word(text):
-    parts = [Normaliser().forms(part) for part in takes.utterances(text, Normaliser())]
+    parts = [Normaliser().forms(part) for part in utterances.as_texts(text, Normaliser())]
     assert max(map(len, parts)) <= 50
     assert [word for part in parts for word in part] == Normaliser().forms(text)
 

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from jaxslu.batches.buckets import STEP_COST, Shape, choose_shapes
-from jaxslu.batches.cache import cached
 from jaxslu.batches.inference import word_batches
 from jaxslu.batches.plan import NOTHING, make_plan
 from jaxslu.batches.ragged import offsets_of, pad_rows
@@ -96,19 +95,6 @@ def test_prediction_batches_give_back_every_word_in_one_shape_a_width(vocabulary
 
     calls = (word_batches(sentences[:count], spell, least=32) for count in (2, 30, 400))
     assert {batch.index.shape for call in calls for _, batch in call} == {(64, 32), (32, 64)}
-
-
-def test_the_cache_keeps_only_whole_results():
-    def fail(folder):
-        (folder / "half").touch()
-        raise OSError("disk full")
-
-    with pytest.raises(OSError, match="disk full"):
-        cached("key", fail)
-    folder = cached("key", lambda folder: (folder / "whole").touch())
-    assert {file.name for file in folder.iterdir()} == {"whole", "log.json"}
-    assert cached("key", fail) == folder
-    assert folder.parent.stat().st_mode & 0o077 == 0
 
 
 @pytest.mark.parametrize(("room", "given"), [(None, 20), (16, 16), (8, 16), (5, 15), (11, 20)])

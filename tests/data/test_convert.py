@@ -5,7 +5,7 @@ import pytest
 
 from jaxslu import convert
 from jaxslu.data import read_examples
-from jaxslu.slu.rows import load_splits
+from tests.conftest import load_splits
 
 TEXTS = ["play some jazz", "turn the lights off", "wake me at noon"]
 ROWS = [{"id": f"u{n}", "text": text, "intent": "a"} for n, text in enumerate(TEXTS)]

@@ -11,7 +11,7 @@ import pytest
 
 from jaxslu.data import downloads, public
 from jaxslu.errors import UserError
-from jaxslu.slu.rows import load_splits
+from tests.conftest import load_splits
 
 
 class Handler(http.server.SimpleHTTPRequestHandler):

@@ -6,8 +6,8 @@ import pytest
 
 from jaxslu.data import Example, group_of, holdout, read_examples
 from jaxslu.errors import UserError
-from jaxslu.slu.rows import fingerprint, load_splits
 from jaxslu.text import Normaliser
+from tests.conftest import load_splits, reader_of
 
 ENGLISH = Normaliser(language="en")
 
@@ -119,7 +119,9 @@ def test_fingerprint_follows_content_and_settings_but_not_place(root, data, tmp_
 
     def prints(root, **more):
         named = data(name="atis", root=str(root), **more)
-        return fingerprint(named), fingerprint(data(train=str(root / "atis"), **more))
+        return reader_of(named).fingerprint(), reader_of(
+            data(train=str(root / "atis"), **more)
+        ).fingerprint()
 
     before = prints(root)
     assert prints(copy) == before

@@ -8,7 +8,7 @@ import tensorflow_datasets as tfds
 
 from jaxslu.data import read_examples
 from jaxslu.errors import UserError
-from jaxslu.slu.rows import fingerprint, load_splits
+from tests.conftest import load_splits, reader_of
 
 array_record = pytest.importorskip("array_record.python.array_record_module")
 
@@ -58,7 +58,10 @@ def test_a_prepared_set_is_read_through_a_feature_mapping(toy, data):
     train, dev, test, _ = load_splits(settings)
     assert [e[:3] for e in train] == [("play café", "play", ((5, 9, "genre", None),))]
     assert ([e.intent for e in dev], test) == ([None], [])
-    assert fingerprint(settings) != fingerprint(data(train="tfds:toy", features="text=words"))
+    assert (
+        reader_of(settings).fingerprint()
+        != reader_of(data(train="tfds:toy", features="text=words")).fingerprint()
+    )
     assert read_examples(f"tfds:{toy},split=dev,text=words")[0].slots is None
     for path, message in [
         ("tfds:toy", "no feature 'text'.*words"),

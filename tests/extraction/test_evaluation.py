@@ -4,12 +4,15 @@ import types
 import pytest
 
 from jaxslu.data.documents import Document, Entity, Mention, Relation, to_record
-from jaxslu.extraction.evaluation import evaluate_documents, evaluate_model
+from jaxslu.extraction.scores import ExtractionScorer
 from jaxslu.report import render_table
+from jaxslu.tasks import tables
+from jaxslu.tasks.evaluation import evaluate_model, evaluate_predictions
 from jaxslu.text import Normaliser
 
 TEXT = "Ida Berg left Volvo in 1990. Berg lives in Oslo."
 NAMES = [("PER", "Ida Berg", "Berg"), ("ORG", "Volvo"), ("TIME", "1990"), ("LOC", "Oslo")]
+SCORER = ExtractionScorer(Normaliser())
 RELATIONS = [("job", 0, 1), ("home", 0, 3)]
 
 
@@ -21,8 +24,10 @@ def document(text=TEXT, names=NAMES, relations=RELATIONS, **fields):
     return Document(text, entities, tuple(Relation(*each) for each in relations), **fields)
 
 
-def scores(output):
-    return evaluate_documents([document()], [output], "test").scores
+def scores(output, reference=None):
+    result = evaluate_predictions(SCORER, [output], [reference or document()], "test")
+    (found,) = result.scores.values()
+    return found
 
 
 def test_each_f1_asks_for_what_its_name_says():
@@ -56,8 +61,8 @@ def test_spoken_form_of_a_written_reference_is_flawless():
 )
 def test_only_unsaid_marks_at_an_edge_do_not_count(wanted, given, f1):
     text = f"use {wanted} now"
-    sides = ([document(text, [("X", name)], [])] for name in (wanted, given))
-    assert evaluate_documents(*sides, "test").scores["mention_f1"] == f1
+    sides = (document(text, [("X", name)], []) for name in (given, wanted))
+    assert scores(*sides)["mention_f1"] == f1
 
 
 def test_misheard_and_inserted_names_are_false_alarms():
@@ -73,20 +78,20 @@ def test_a_model_against_its_baseline(simulated, verdict):
         def predict(texts):
             return [document(text) if reads(text) else Document(text) for text in texts]
 
-        spec = types.SimpleNamespace(normaliser=Normaliser())
+        spec = types.SimpleNamespace(types=[], relations=[])
         return types.SimpleNamespace(predict=predict, spec=spec)
 
     references = [
         document(f"{TEXT} {'ha' * n}", asr=(f"um {TEXT}",), simulated=simulated) for n in range(5)
     ]
     robust, brittle = model(lambda _: True), model(lambda text: not text.startswith("um"))
-    results = [evaluate_model(each, references, "test") for each in (robust, brittle)]
+    results = [evaluate_model(SCORER, each, references, "test") for each in (robust, brittle)]
     result = results[0].against(results[1], 0.01)
-    metrics = json.loads(json.dumps(result.metrics()))
+    metrics = json.loads(json.dumps(result.to_json()))
     assert (metrics["asr"]["rvs"], metrics["baseline"]["asr"]["rvs"]) == (1, 0)
     assert metrics["verdict"]["evs"]["asr"] == {"gain": 1, "low": 1, "high": 1}
-    assert f"RVS: {verdict}" in render_table(result.summary())
-    assert result.details()[0].rows[0] == ["PER", "10", "100.00", "100.00", "100.00"]
+    assert f"RVS: {verdict}" in render_table(tables.summary(result))
+    assert next(tables.details(result)).rows[0] == ["PER", "10", *["100.00"] * 4]
 
 
 def test_the_command_pairs_any_systems_documents_by_id(tmp_path, write_rows, jaxslu_command):

@@ -8,12 +8,13 @@ import numpy as np
 import pytest
 
 import jaxslu
+from jaxslu import registry
 from jaxslu.data.documents import SAMPLE, Document, Entity, Mention, read_documents, write_documents
 from jaxslu.errors import DataError, UserError
 from jaxslu.experiments.config_file import load_config
-from jaxslu.extraction.commands import predict
-from jaxslu.extraction.task import create
+from jaxslu.extraction.lines import answer_documents
 from jaxslu.extraction.views import continues
+from jaxslu.store import save_folder
 from tests.conftest import epoch_batches
 
 TEXT = "Peter Chen lives in Seattle. He works for Blue River Software."
@@ -25,13 +26,13 @@ def model(sample_run):
 
 
 def task_of(*keys):
-    return create(load_config("extraction:sample", [f"--config.{key}" for key in keys]))
+    return registry.trainee(load_config("extraction:sample", [f"--config.{key}" for key in keys]))
 
 
 def facts(document):
     names = [[document.text[m.start : m.end] for m in e.mentions] for e in document.entities]
     return names, {
-        (kind, names[head][0], names[tail][0]) for kind, head, tail in document.relations
+        (kind, names[head][0], names[tail][0]) for kind, head, tail, _ in document.relations
     }
 
 
@@ -81,7 +82,9 @@ def test_predictions_can_be_scored_as_the_model_is(sample_run, tmp_path, jaxslu_
         json.loads(jaxslu_command("evaluate", f"--data={data}", flag, "--json"))
         for flag in (f"--predictions={output}", f"--model={sample_run}/model")
     ]
+    assert scores[1].pop("mention_ece") < 0.2 and scores[1].pop("relation_ece") < 0.5
     assert scores[0] == scores[1]
+    assert 0.5 < mention["confidence"] < 1
 
 
 def test_train_ends_with_the_score_that_evaluate_gives(sample_run, tmp_path, jaxslu_command):
@@ -92,9 +95,11 @@ def test_train_ends_with_the_score_that_evaluate_gives(sample_run, tmp_path, jax
     documents.append(Document(text, tuple(Entity(k, (Mention(*v),)) for k, v in spans.items())))
     write_documents(data := tmp_path / "data.jsonl", documents)
     task = task_of(f"data.test={data}", f"train.init_from={sample_run}/model")
-    at_the_end = task.test(task.initial_params()).metrics()
-    del at_the_end["asr"]  # Training simulates hypotheses; `evaluate` takes those it is given.
-    flags = f"--data={data}", f"--model={sample_run}/model", "--json"
+    at_the_end = task.evaluate(saved := task.export(task.initial_params())).to_json()
+    save_folder(tmp_path / "model", saved)
+    # Training simulates hypotheses; `evaluate` takes those it is given.
+    del at_the_end["asr"], at_the_end["intervals"]["asr"]
+    flags = f"--data={data}", f"--model={tmp_path}/model", "--json"
     assert json.loads(jaxslu_command("evaluate", *flags)) == at_the_end
 
 
@@ -104,7 +109,7 @@ def test_a_bad_row_costs_the_others_nothing(model, tmp_path):
     (tmp_path / "in.jsonl").write_text("\n".join([*lines[:2], '{"text": ', lines[2]]))
     output = bytearray()
     with pytest.raises(DataError, match="error line"):
-        for part in predict(model, str(tmp_path / "in.jsonl")):
+        for part in answer_documents(model.predict, str(tmp_path / "in.jsonl"), terminal=False):
             output += part
     first, long, broken, last = map(json.loads, output.splitlines())
     assert (first["text"], last["text"], last["id"]) == (texts[0], TEXT, "d2")
@@ -117,7 +122,9 @@ def test_a_bad_row_costs_the_others_nothing(model, tmp_path):
 
 def test_a_terminal_gets_a_line_for_each_fact(model, tmp_path):
     (tmp_path / "texts.txt").write_text(f"{TEXT}\n\n")
-    shown = b"".join(predict(model, str(tmp_path / "texts.txt"), terminal=True)).decode()
+    shown = b"".join(
+        answer_documents(model.predict, str(tmp_path / "texts.txt"), terminal=True)
+    ).decode()
     first, second, _ = shown.split("\n\n")
     assert first.startswith("PER: Peter Chen = He\n")
     assert "lives_in(Peter Chen, Seattle)" in first.splitlines()
@@ -126,7 +133,7 @@ def test_a_terminal_gets_a_line_for_each_fact(model, tmp_path):
 
 def test_long_documents_are_cut_to_a_pretrained_encoder(tiny_bert):
     task = task_of(f"model.encoder={tiny_bert}", "loss.recipe=baseline", "extraction.form=written")
-    assert len(task.sampler.passages) > len(task.prepared.transcripts)
+    assert len(task.sampler.passages) > len(task.corpus.transcripts)
     for words, targets in epoch_batches(task.sampler):
         assert words.pieces.lengths.max() <= 32
         assert not continues(targets.tags[:, 0]).any()
@@ -145,7 +152,7 @@ def test_continuing_keeps_the_numbers_of_old_labels(sample_run, model, tmp_path)
     )
     task = task_of(*keys, "loss.recipe=baseline")
     assert task.spec.relations == [*model.spec.relations, "admires"]
-    assert len(task.prepared.dev) == 2
+    assert len(task.dev) == 2
     with pytest.raises(UserError, match=r"set data\.language=en"):
         task_of(*keys, "data.language=de")
 

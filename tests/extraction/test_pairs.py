@@ -67,11 +67,11 @@ def test_relations_add_up_over_mentions_and_may_be_several():
     weak = [(0, 2, 0, -0.5), (1, 2, 0, -0.5), (2, 0, 0, -0.5)]
     linker = Linker([None] * 3, threshold=0.5)
     linker.add(range(3), block_logits(3, [(1, 0, 5)], [*weak, (0, 2, 1, 3), (0, 1, 1, 3)]))
-    assert linker.relations == {(0, 1, 0), (0, 1, 1)}
+    assert linker.relations.keys() == {(0, 1, 0), (0, 1, 1)}
 
 
 def test_a_name_is_followed_beyond_its_block_but_not_against_a_score():
     linker = Linker(["ann", "bob", "bob", "ann"], threshold=0.5)
     linker.add(range(3), block_logits(3))
     linker.add(range(2, 4), block_logits(2, relations=[(1, 0, 1, 3)]))
-    assert (linker.entities, linker.relations) == ([0, 1, 2, 0], {(0, 2, 1)})
+    assert (linker.entities, {*linker.relations}) == ([0, 1, 2, 0], {(0, 2, 1)})

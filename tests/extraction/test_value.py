@@ -4,7 +4,7 @@ import random
 import pytest
 
 from jaxslu.data.documents import Document, Entity, Mention, Relation
-from jaxslu.extraction.evaluation import evaluate_documents
+from jaxslu.extraction.scores import ExtractionScorer
 from jaxslu.extraction.value_assignment import best_mapping
 from jaxslu.extraction.value_mentions import compare
 from jaxslu.text import Normaliser
@@ -104,7 +104,7 @@ CASES = {
 
 
 def values(reference, output, min_text_match=0):
-    scores = evaluate_documents([reference], [output], "test", min_text_match).scores
+    scores = ExtractionScorer(Normaliser(), min_text_match).tally([reference], [output]).ratios
     return tuple(100 * scores[name] if name in scores else None for name in ("evs", "rvs"))
 
 
@@ -151,7 +151,10 @@ def test_one_mention_earns_once():
 
 def test_sums_run_over_the_corpus_and_empty_output_scores_zero():
     references = [document(RUTH, HARBOUR, GENEVA), document(OMAR)]
-    assert evaluate_documents(references, [references[0], document()], "").scores["evs"] == 0.75
+    assert (
+        ExtractionScorer(Normaliser()).tally(references, [references[0], document()]).ratios["evs"]
+        == 0.75
+    )
 
 
 def test_the_search_for_overlaps_misses_none():

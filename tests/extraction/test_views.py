@@ -5,9 +5,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from jaxslu.asr.policy import Hearing
 from jaxslu.config import AsrConfig
 from jaxslu.data.documents import Document, Entity, Mention
-from jaxslu.extraction.hearing import Hearing
+from jaxslu.data.splits import Parts
+from jaxslu.extraction.hearing import heard_views
 from jaxslu.extraction.spec import Label
 from jaxslu.extraction.tokens import spoken_tokens, written_tokens
 from jaxslu.extraction.views import ENTITY, annotated, continues, misheard, punctuated
@@ -93,7 +95,9 @@ def test_any_hypothesis_leaves_a_legal_path_and_mentions_in_order(data, rule):
 def test_real_hypotheses_are_shown_under_varied_punctuation():
     asr = AsrConfig(variants=40)
     heard = MARY._replace(asr=("so marry smith went to paris texas today",))
-    views = Hearing([heard], Normaliser(), asr).views(heard, LABELS, "eem")
+    views = heard_views(
+        heard, Hearing(Parts([heard], [], []), Normaliser(), asr, True), LABELS, "eem"
+    )
     assert {" ".join(filter(str.isalpha, view.forms)) for view in views} == set(heard.asr)
     marks = {"".join(form for form in view.forms if not form.isalpha()) for view in views}
     assert marks >= {"", ".", ",,."}

@@ -6,7 +6,7 @@ import pytest
 
 import jaxslu
 from jaxslu.data.passages import stream
-from jaxslu.punctuation import commands
+from jaxslu.punctuation import lines as printing
 
 SAID = "we like tea they sell maps"
 PUNCTUATED = "we like tea. they sell maps."
@@ -47,7 +47,7 @@ def test_one_line_out_for_each_line_in(predict, monkeypatch):
 
 def test_a_line_longer_than_every_buffer(predict, tmp_path, monkeypatch):
     monkeypatch.setattr(stream, "BLOCK", 31)
-    monkeypatch.setattr(commands, "_IN_MEMORY", 50)
+    monkeypatch.setattr(printing, "_IN_MEMORY", 50)
     (tmp_path / "long.txt").write_text(f"{SAID} " * 40 + f"\n{SAID}\n")
     rows = predict(tmp_path / "long.txt")
     assert [row["punctuated"] for row in rows] == [f"{PUNCTUATED} " * 40, PUNCTUATED]
@@ -65,14 +65,16 @@ def test_recognisers_json(predict, tmp_path, result, indent):
 def test_each_file_of_a_folder_is_one_text(predict, tmp_path):
     (tmp_path / "a.txt").write_text("we like\ntea")
     (tmp_path / "b.json").write_text(json.dumps(WHISPER))
-    (tmp_path / "b.txt").write_text("Whisper's other copy")
+    (tmp_path / "b.txt").write_text(SAID)  # Whisper's other copy.
     found = [(row["id"], row["punctuated"]) for row in predict(tmp_path)]
     assert found == [("a", "we like\ntea."), ("b", PUNCTUATED)]
 
 
 def test_a_terminal_gets_text_that_cannot_steer_it(trigram_run, tmp_path):
     (tmp_path / "in.txt").write_text(f"\x1b{SAID}\n")
-    shown = commands.predict(jaxslu.load(trigram_run / "model"), str(tmp_path / "in.txt"), True)
+    shown = printing.answer_texts(
+        jaxslu.load(trigram_run / "model"), str(tmp_path / "in.txt"), True
+    )
     assert b"".join(shown).decode() == f"\\x1b{PUNCTUATED}\n"
 
 
@@ -114,8 +116,9 @@ def test_a_model_scores_as_its_predictions_do(jaxslu_command, neural_run, texts,
     lines = jaxslu_command("predict", model, f"--input={texts}/train").splitlines(keepends=True)
     out = tmp_path / "out.jsonl"
     out.write_text("".join(reversed(lines)))
-    direct = jaxslu_command("evaluate", data, model, "--json")
-    assert jaxslu_command("evaluate", data, f"--predictions={out}", "--json") == direct
+    direct = json.loads(jaxslu_command("evaluate", data, model, "--json"))
+    assert direct["transcript"].pop("mark_ece") < 0.1
+    assert json.loads(jaxslu_command("evaluate", data, f"--predictions={out}", "--json")) == direct
     out.write_text("".join(lines[1:]))
     assert "the id '0'" in jaxslu_command("evaluate", data, f"--predictions={out}", fails=True)
 
@@ -133,4 +136,4 @@ def test_a_baseline_and_hypotheses(jaxslu_command, neural_run, trigram_run, make
     )
     assert 0 < change["low"] < change["value"] < change["high"]
     assert scores["asr"]["wer"] == text.count("tea") / scores["asr"]["words"]
-    assert "Hypotheses" in jaxslu_command("evaluate", *flags)
+    assert "Marks: " in jaxslu_command("evaluate", *flags)

@@ -9,7 +9,7 @@ import jaxslu
 from jaxslu.data.passages import Part
 from jaxslu.errors import DataError
 from jaxslu.punctuation import streaming, windows
-from jaxslu.punctuation.labels import PERIOD, Stretch
+from jaxslu.punctuation.labels import PERIOD, Settled, Stretch
 from jaxslu.text import Normaliser, read_marked
 
 
@@ -58,7 +58,7 @@ def test_where_a_text_is_cut_leaves_no_seam(model, make_text, monkeypatch, size)
 
 class Silent:
     def feed(self, stretches):
-        return [0 for stretch in stretches for _ in stretch.forms]
+        return Settled(*[[0 for stretch in stretches for _ in stretch.forms]] * 2)
 
 
 @pytest.mark.parametrize("size", range(1, 12))
@@ -119,7 +119,9 @@ class EdgeBlindRunner:
 @pytest.mark.parametrize("length", [2, 7, 8, 9, 12, 13, 41])
 def test_a_windows_edge_never_decides_a_word_within_the_text(length):
     forms = ["stop" if at % 3 == 0 else "go" for at in range(length)]
-    labels = windows.Neural(EdgeBlindRunner(), 4).labeller().feed([Stretch(forms, [True] * length)])
+    labels, _ = (
+        windows.Neural(EdgeBlindRunner(), 4).labeller().feed([Stretch(forms, [True] * length)])
+    )
     assert labels[1:] == [*(PERIOD * (form == "stop") for form in forms[1:-1]), PERIOD]
 
 

@@ -5,7 +5,7 @@ import pytest
 from jaxslu.config import DataConfig
 from jaxslu.data.passages import read_passages
 from jaxslu.errors import DataError
-from jaxslu.punctuation.rows import load_splits
+from tests.conftest import load_splits
 
 SAID = "Well, hello there.\nHow are you?\n"
 
@@ -33,7 +33,7 @@ def test_whispers_forms_of_one_result_are_one_text(tmp_path):
     (tmp_path / "call1.tsv").write_text("start\tend\ttext\n0\t900\tWell, hello there.\n")
     assert [row.id for row in read_passages(str(tmp_path))] == ["call1"]
     (tmp_path / "call2.txt").write_text("So, that is that. " * 50)
-    train, dev, _ = load_splits(config(train=tmp_path, test=tmp_path / "call1.txt"))
+    train, dev, *_ = load_splits(config(train=tmp_path, test=tmp_path / "call1.txt"), "punctuation")
     assert {row.id for row in train + dev} == {"call2"}
 
 
@@ -56,7 +56,7 @@ def test_nothing_but_prose_is_read_as_prose(tmp_path, name, content):
 def test_text_without_spaces_is_held_out_at_the_end_of_a_sentence(tmp_path):
     text = "今天天气很好，我们去公园。" * 20
     (tmp_path / "a.txt").write_text(text, encoding="utf-8")
-    (train,), (dev,), _ = load_splits(config(train=tmp_path, language="zh"))
+    (train,), (dev,), *_ = load_splits(config(train=tmp_path, language="zh"), "punctuation")
     assert dev.text + train.text == text
     assert dev.text == "今天天气很好，我们去公园。" * 5
 
@@ -71,6 +71,6 @@ def test_a_short_text_has_no_interval(tmp_path, jaxslu_command):
     (tmp_path / "a.txt").write_text(SAID)
     (tmp_path / "b.txt").write_text(SAID.replace(",", ""))
     flags = f"--data={tmp_path}/a.txt", f"--predictions={tmp_path}/b.txt"
-    assert "Too few for intervals" in jaxslu_command("evaluate", *flags)
+    assert "No intervals" in jaxslu_command("evaluate", *flags)
     scores = json.loads(jaxslu_command("evaluate", *flags, "--json"))
     assert scores["intervals"]["transcript"]["f1"] == {"value": 0.8, "low": None, "high": None}

@@ -40,7 +40,7 @@ def assert_full_precision(lowered):
 @pytest.mark.parametrize("pretrained", [False, True])
 def test_float32_training_is_float32_on_a_tpu(toy_config, tiny_bert, tmp_path, pretrained):
     config = toy_config("train.precision=float32", *[f"model.encoder={tiny_bert}"] * pretrained)
-    trainer = Trainer([Run(registry.create_task(config), config, epath.Path(tmp_path))])
+    trainer = Trainer([Run(registry.trainee(config), config, epath.Path(tmp_path))])
     traced = trainer.program.trace(trainer.state, trainer.frozen, trainer.window(range(1))[0])
     assert_full_precision(traced.lower(lowering_platforms=("tpu",)))
 

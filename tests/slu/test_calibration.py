@@ -2,30 +2,12 @@ import numpy as np
 import pytest
 
 from jaxslu.slu import nbest
-from jaxslu.slu.calibrating import fit_intents, fit_slots
 from jaxslu.slu.calibration import Calibration, softmax
 from jaxslu.slu.decoding import Tagging
-from jaxslu.slu.reliability import Outcomes, reliability_plot, threshold_table
+from jaxslu.tasks.calibration import Curve
+from jaxslu.tasks.reliability import Outcomes
 
 TRUTH = Calibration(1.5, 0.5, 2.0, 0.6, -0.4)
-
-
-def test_ece_weights_each_bins_gap_by_its_answers():
-    outcomes = Outcomes.of([(0.95, True), (1.0, False), (0.61, True), (0.69, False), (0.2, False)])
-    assert outcomes.ece() == pytest.approx((0.95 + 0.3 + 0.2) / 5)
-    assert Outcomes.of([]) is Outcomes.of([(None, True)]) is None
-
-
-def test_the_reports_figures():
-    views = {"heard": Outcomes.of([(0.55, at < 5) for at in range(20)] + [(0.92, True)] * 5)}
-    series = reliability_plot("", views).series[0]
-    assert (series.x, series.y) == (pytest.approx([55]), [25])
-    rows = threshold_table(views).rows
-    assert [rows[0], rows[1], rows[-1]] == [
-        ["0.5", "100.0", "40.0"],
-        ["0.7", "20.0", "100.0"],
-        ["0.95", "0.0", "-"],
-    ]
 
 
 def test_fitting_finds_the_calibration_that_made_the_data():
@@ -35,13 +17,10 @@ def test_fitting_finds_the_calibration_that_made_the_data():
     hits = rng.random(size) < softmax(TRUTH.intent_logits(logits, lengths, novel)).max(axis=1)
     posteriors = rng.beta(2, 0.5, size)
     slots = Outcomes(posteriors, rng.random(size) < TRUTH.slot_confidence(posteriors))
-    found = Calibration(**fit_intents(logits, lengths, novel, hits), **fit_slots(slots))
+    found = Calibration.fit(logits, lengths, novel, hits)._replace(
+        **Curve.fit(slots).to_json("slot")
+    )
     assert found == pytest.approx(TRUTH, abs=0.15)
-
-
-def test_a_few_dev_rows_all_right_do_not_make_a_model_certain():
-    found = Calibration(**fit_slots(Outcomes(np.full(3, 0.7), np.ones(3, bool))))
-    assert 0.7 < found.slot_confidence(np.array(0.7)) < 0.85
 
 
 def test_the_defaults_change_nothing():

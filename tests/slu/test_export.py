@@ -11,9 +11,9 @@ import numpy as np
 import pytest
 
 import jaxslu
+from jaxslu import registry
 from jaxslu.slu.calibration import Calibration
 from jaxslu.slu.exporting import export_model
-from jaxslu.slu.task import SluTask
 from jaxslu.store import SavedModel, load_folder, save_folder
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -32,7 +32,7 @@ print(json.dumps([list(understand(sentences)), np.concatenate(confidences).tolis
 @pytest.fixture
 def bert_model(toy_config, tiny_bert, tmp_path):
     """Untrained, and so with slots everywhere."""
-    task = SluTask(toy_config(f"model.encoder={tiny_bert}"))
+    task = registry.trainee(toy_config(f"model.encoder={tiny_bert}"))
     spec = dataclasses.replace(
         task.spec, calibration=Calibration(0.5, 1, 2, 0.7, 0.3), familiar_words=["stop"]
     )

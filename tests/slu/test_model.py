@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 
 import jaxslu
+from jaxslu import registry
 from jaxslu.errors import UserError
 from jaxslu.slu.decoding import Tagging
 from jaxslu.slu.model import Model
 from jaxslu.slu.predictions import Prediction, Reading
 from jaxslu.slu.readings import Reader
-from jaxslu.slu.task import SluTask
 from jaxslu.store import load_folder
 from tests.conftest import epoch_batches
 
@@ -159,7 +159,7 @@ def test_init_from_keeps_all_that_was_learned_and_makes_room_for_more(
 ):
     rows = [{"text": "book a [dish : quiche]", "intent": "book", "asr": ["look a quiche"]}]
     path = write_rows(tmp_path / "new.jsonl", rows)
-    task = SluTask(toy_config(f"data.train={path}", f"train.init_from={toy_run}/model"))
+    task = registry.trainee(toy_config(f"data.train={path}", f"train.init_from={toy_run}/model"))
     old, new = load_folder(toy_run / "model"), task.export(task.initial_params())
     assert new.spec["intents"] == ["lights", "play", "stop", "book"]
     assert new.spec["encoder"]["words"] == [*old.spec["encoder"]["words"], "book", "quiche", "look"]
@@ -178,10 +178,10 @@ def test_frozen_vectors_know_words_that_training_never_saw(
     vectors = tmp_path / "words.vec"
     vectors.write_text("".join(f"{word} {3 * sign} {-3 * sign}\n" for word, sign in words.items()))
     rows = [{"text": w, "intent": "ab"[words[w] > 0], "asr": [f"so {w}"]} for w in words] * 10
-    path = write_rows(
-        tmp_path / "a.jsonl", [r for r in rows if r["text"] not in ("great", "awful")]
-    )
-    keys = [f"data.{split}={path}" for split in ("train", "dev", "test")]
+    rows = [row for row in rows if row["text"] not in ("great", "awful")]
+    keys = [
+        f"data.{s}={write_rows(tmp_path / f'{s}.jsonl', rows)}" for s in ("train", "dev", "test")
+    ]
     keys += [f"model.vectors={vectors}", "loss.recipe=paper", "loss.kl=1"]
     flags = [f"--config.{key}" for key in keys]
     jaxslu_command("train", f"--config={toy}/config.py", *flags, f"--workdir={tmp_path}/run")

@@ -4,12 +4,13 @@ import numpy as np
 import pytest
 from scipy.special import log_softmax
 
+from jaxslu import registry
+from jaxslu.data.split_names import SPLITS
 from jaxslu.data.vocabulary import bio_tags
 from jaxslu.errors import UserError
 from jaxslu.slu import encoding
 from jaxslu.slu.loss import intent_losses
 from jaxslu.slu.sampler import Targets
-from jaxslu.slu.task import SluTask
 from tests.conftest import epoch_batches
 
 ROWS = [
@@ -24,12 +25,11 @@ ROWS = [
 @pytest.fixture
 def task(tmp_path, toy_config, write_rows):
     def make(*keys, rows=ROWS):
-        path = write_rows(tmp_path / "rows.jsonl", rows)
-        paths = [f"data.{split}={path}" for split in ("train", "dev", "test")]
+        paths = [f"data.{s}={write_rows(tmp_path / f'{s}.jsonl', rows)}" for s in SPLITS]
         fixed = ["model.word_dropout=0", "loss.intent_scale=1"]
         # Without hypotheses, only the baseline recipe is spared the simulator's set-up.
         fixed += [] if any("asr" in row for row in rows) else ["loss.recipe=baseline"]
-        return SluTask(toy_config(*paths, *fixed, *keys))
+        return registry.trainee(toy_config(*paths, *fixed, *keys))
 
     return make
 
@@ -101,11 +101,13 @@ def test_word_dropout_hides_rare_words_more(task):
     assert 1 - shown == pytest.approx([1 / 8, 1 / 2], abs=0.07)
 
 
-def test_slots_that_share_a_word_are_unknown_not_wrong(task):
+def test_slots_that_share_a_word_get_one_each_or_by_the_first_rules_are_unknown(task):
     slots = [{"start": 0, "end": 1, "type": "h"}, {"start": 2, "end": 4, "type": "m"}]
-    own = task("loss.recipe=baseline", rows=[{"text": "7:30", "intent": "a", "slots": slots}])
+    rows = [{"text": "7:30", "intent": "a", "slots": slots}]
+    assert seen(task(rows=rows))["seven thirty"][0] == "B-h B-m"
+    own = task("text_rules=1", rows=rows)
     assert seen(own)["seven thirty"][0] == "? ?"
-    assert own.prepared.corpus.awkward[0].endswith("rows.jsonl:1")
+    assert own.corpus.awkward[0].endswith("train.jsonl:1")
 
 
 @pytest.mark.parametrize(
@@ -115,10 +117,9 @@ def test_slots_that_share_a_word_are_unknown_not_wrong(task):
 def test_which_rows_get_simulated_errors(task, source, with_asr, simulated):
     rows = [{"text": f"please play song {n} for me", "intent": "a"} for n in range(40)]
     rows = [row | {"asr": ["please lay"]} if n < with_asr else row for n, row in enumerate(rows)]
-    prepared = task(f"asr.source={source}", "loss.recipe=robust", rows=rows).prepared
-    assert prepared.simulated == simulated
-    assert np.count_nonzero(prepared.corpus.arrays.heard == 8) == simulated
-    assert any(row.simulated for row in prepared.test) == (not with_asr)
+    learner = task(f"asr.source={source}", "loss.recipe=robust", rows=rows)
+    assert np.count_nonzero(learner.corpus.arrays.heard == 8) == simulated
+    assert any(row.simulated for row in learner.test) == (not with_asr)
 
 
 def test_changed_files_are_never_served_from_the_cache(task):
@@ -133,7 +134,7 @@ def test_heads_follow_the_labels(task):
         task("model.heads=joint", rows=[{"text": "one", "intent": "a"}])
     with pytest.raises(UserError, match="neither intents nor slots"):
         task(rows=[{"text": "one"}])
-    with pytest.raises(UserError, match=r"rows.jsonl:1: 1,025 words"):
+    with pytest.raises(UserError, match=r".jsonl:1: 1,025 words"):
         task(rows=[{"text": "a " * 1025, "intent": "a"}])
 
 
@@ -148,7 +149,9 @@ def test_the_intent_loss_is_the_papers_formula():
 def test_the_plain_rule_reads_unknown_labels_as_outside_but_invents_none(task):
     halves = [{"start": 3, "end": 4, "type": "g"}, {"start": 5, "end": 7, "type": "g"}]
     rows = [*ROWS, {"text": "at 7:30", "slots": halves, "asr": ["no lots"]}]  # Cannot be tagged.
-    marginal, plain = (seen(task(f"loss.pseudo_labels={r}", rows=rows)) for r in ("eem", "plain"))
+    marginal, plain = (
+        seen(task(f"loss.pseudo_labels={r}", "text_rules=1", rows=rows)) for r in ("eem", "plain")
+    )
     assert (plain["lay hard rock"][0], plain["more fork"][0]) == ("O B-g I-g", "O O")
     assert plain["no lots"][0] == marginal["no lots"][0] == "? ?"
 

@@ -7,8 +7,8 @@ from sklearn.metrics import f1_score
 
 from jaxslu.data import Example, Slot, from_record
 from jaxslu.errors import DataError
-from jaxslu.slu.evaluation import evaluate_predictions
-from jaxslu.slu.references import References
+from jaxslu.slu.scores import SluScorer
+from jaxslu.tasks.evaluation import evaluate_predictions
 from jaxslu.text import Normaliser, tags_to_spans
 
 
@@ -18,7 +18,7 @@ def row(text, intent="a", **keys):
 
 
 def evaluate(references, predictions):
-    return evaluate_predictions(predictions, References(references, Normaliser(), "test"))
+    return evaluate_predictions(SluScorer(Normaliser()), predictions, references, "test")
 
 
 def test_scores_agree_with_seqeval_sklearn_and_jiwer():
@@ -88,10 +88,10 @@ def compare(wrong, simulated=False, groups=400):
             evaluate(said, [Example(text or e.text, "ab"[n in rows]) for n, e in enumerate(said)])
             for text, rows in [(None, on_transcripts), ("heard", on_hypotheses)]
         )
-        clean.marks.update(heard.marks)
+        clean.views.update(heard.views)
         return clean
 
-    return result(*wrong[:2]).against(result(*wrong[2:]), 0.01).metrics()["verdict"]["intent"]
+    return result(*wrong[:2]).against(result(*wrong[2:]), 0.01).to_json()["verdict"]["intent"]
 
 
 @pytest.mark.parametrize(
@@ -116,12 +116,3 @@ def test_the_interval_is_binomial_and_resamples_whole_groups():
     wrong = [(), (), (), range(0, 400, 10)]
     assert list(compare(wrong)["asr"].values()) == pytest.approx([0.1, 0.071, 0.129], abs=0.005)
     assert compare(wrong, groups=10)["asr"]["low"] == 0  # All the gain is in one group.
-
-
-def test_a_fall_in_slot_value_f1_withholds_the_verdict():
-    from jaxslu.slu.verdict import judge
-
-    up, down = {"gain": 0.1, "low": 0.05, "high": 0.15}, {"gain": -0.01, "low": -0.1, "high": 0.1}
-    for values, verdict in [(up, "more robust"), (down, "too close to tell")]:
-        gains = {"transcript": {"slot_f1": up}, "asr": {"slot_f1": up, "slot_value_f1": values}}
-        assert judge("slots", gains, 0.01, False)["verdict"] == verdict

@@ -15,8 +15,7 @@ from jaxslu.slu.decoding import Tagging
 from jaxslu.slu.encoding import encode
 from jaxslu.slu.predictions import PredictedSlot, Prediction
 from jaxslu.slu.readings import Reader
-from jaxslu.slu.references import References
-from jaxslu.slu.scores import Heads, mark
+from jaxslu.slu.scores import Answer, SluScorer
 from jaxslu.text import Normaliser, tags_to_spans, word_range
 
 SEEDED = settings(max_examples=400, derandomize=True, deadline=None, database=None)
@@ -36,7 +35,7 @@ class Perfect:
     def __init__(self, rows, language="en", synonyms=None):
         self.normaliser = Normaliser(language).fitted(rows)
         self.corpus = encode(rows, self.normaliser, lambda *_: [], "eem")
-        stored = json.loads(json.dumps([self.corpus.normaliser, self.corpus.edges]))
+        stored = json.loads(json.dumps([self.normaliser.to_json(), self.corpus.edges]))
         self.reader = Reader(
             SimpleNamespace(
                 normaliser=Normaliser.from_json(stored[0]),
@@ -167,11 +166,10 @@ def test_a_sign_keeps_values_from_each_other_s_synonyms():
 )
 def test_scores_tell_values_apart(gold, answer, is_right, version):
     gold, answer = row(gold), row(answer)
-    references = References([gold._replace(asr=(answer.text,))], Normaliser("en", version), "test")
-    (reference,) = references.transcript if answer.text == gold.text else references.asr
     slots = tuple(PredictedSlot(a, b, "x", answer.text[a:b], 1.0) for a, b, *_ in answer.slots)
-    counts = mark(reference, Prediction(answer.text, slots=slots), Heads(False, True)).counts
-    assert (counts.slot_hits, counts.value_hits, counts.frame_hits) == (is_right,) * 3
+    given = Answer(Prediction(answer.text, slots=slots), has_intents=False)
+    ratios = SluScorer(Normaliser("en", version)).tally([gold], [given]).ratios
+    assert ratios == dict.fromkeys(["slot_f1", "slot_value_f1", "frame_accuracy"], is_right)
 
 
 FRAGMENTS = [*"aFbİΣß 7 0.,!-'$#*()[]\"楽بل로👍\u0301\u200b½ﬁ", "[Music]", "(Live)", "7:30", "dont"]

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from jaxslu import train
+from jaxslu import registry, train
 from jaxslu.data.documents import SAMPLE, Document, Entity, Mention, read_documents, write_documents
 from jaxslu.report.page import render_page
 from jaxslu.studies import conducting, report
@@ -57,8 +57,9 @@ def test_each_condition_reaches_the_model(tmp_path):
             spans = [found.span(1) for found in re.finditer(pattern, text)]
             return Document(text, tuple(Entity("PER", (Mention(*span),)) for span in spans))
 
-        spec = SimpleNamespace(normaliser=Normaliser(), spoken=True)
-        return SimpleNamespace(spec=spec, find=find, predict=lambda texts: list(map(find, texts)))
+        return SimpleNamespace(
+            normaliser=Normaliser(), find=find, predict=lambda texts: list(map(find, texts))
+        )
 
     def punctuator(mark):
         def predict(texts):
@@ -72,18 +73,20 @@ def test_each_condition_reaches_the_model(tmp_path):
     (tmp_path / "heard.txt").write_text("ann ask bob or cy about who")
     punctuators = {AUTO: punctuator(""), NEURAL: punctuator(",")}
     paths = [str(tmp_path / name) for name in ("data.jsonl", "heard.txt")]
-    results = conducting.conduct(
-        conducting.Plan(paths[0], "extraction", [model, baseline], punctuators, paths[1:])
+    task = registry.find("extraction")
+    found = conducting.conduct(
+        conducting.Plan(paths[0], task, [model, baseline], punctuators, paths[1:])
     )
+    results = found.to_json()
     clean, heard = zip(*results["scores"]["evs"].values(), strict=True)
     assert [score["value"] for score in clean] == [1, 0.75, 0.25, 0, 0.25]
     assert heard[0]["value"] == (3 - 0.5625) / 4
     assert results["recognisers"][1]["wer"] == 1 / 7
     assert [gains[0]["value"] for gains in results["gains"]["evs"].values()] == [1, 0.5, 0, 0, 0.25]
-    assert report.blocks(results)[1].series["Period,Comma"][0] == 75
+    assert report.blocks(found)[1].series["Period,Comma"][0] == 75
     # One document leaves nothing to resample.
     assert not re.search(r'"(low|high)": [^n]', json.dumps(results))
-    shown = render_page("", report.blocks(results), {})
+    shown = render_page("", report.blocks(found), {})
     assert "No intervals" in shown and not re.search(r"\d \[", shown)
 
 
@@ -106,7 +109,7 @@ def test_intents_and_slots_get_their_curve(toy, toy_run, tmp_path, jaxslu_comman
         ("--wers=7.6", "0.15 for 15%"),
         ("--model={auto_period}", "give it as --punctuation"),
         ("--auto_period={model}", "give one for punctuation"),
-        ("--asr={output}/study.json", "would overwrite"),
+        ("--asr={output}/study.json", "study.json would become part of the input"),
     ],
 )
 def test_a_mistake_gets_its_remedy(models, tmp_path, jaxslu_command, flag, message):

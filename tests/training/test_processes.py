@@ -127,7 +127,8 @@ def test_four_devices_then_two_processes_one_of_them_lost(start, tmp_path, unint
 
 
 @pytest.mark.parametrize(
-    "moment", ["registry.create_task", "experiments.experiment.save_folder", "report.render_table"]
+    "moment",
+    ["experiments.experiment._plan", "experiments.experiment.save_folder", "report.render_table"],
 )
 def test_sigterm_outside_the_steps_is_resumable_too(toy, toy_run, monkeypatch, moment):
     from jaxslu import train

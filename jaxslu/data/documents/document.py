@@ -18,6 +18,7 @@ class Mention(NamedTuple):
     end: int
     kind: str = "NAM"
     type: str | None = None  # Only where it differs from its entity's.
+    confidence: float | None = None  # In a prediction: that this type is on exactly these words.
 
 
 class Entity(NamedTuple):
@@ -30,6 +31,7 @@ class Relation(NamedTuple):
     type: str
     head: int  # Positions in `Document.entities`.
     tail: int
+    confidence: float | None = None  # In a prediction.
 
 
 class Document(NamedTuple):

@@ -51,7 +51,7 @@ def to_record(document: Document, values: bool = False) -> dict[str, Any]:
         "group": document.group,
         "text": document.text,
         "entities": list(map(entity_record, document.entities)),
-        "relations": [relation._asdict() for relation in document.relations],
+        "relations": [present(relation._asdict()) for relation in document.relations],
         "asr": list(document.asr) or None,
         "simulated": document.simulated or None,
         "split": document.split,

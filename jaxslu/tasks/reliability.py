@@ -35,7 +35,7 @@ class Outcomes(NamedTuple):
         return float(np.abs(expected - hits).sum() / counts.sum())
 
 
-def reliability_plot(title: str, views: Mapping[str, Outcomes]) -> Plot:
+def reliability_plot(kind: str, views: Mapping[str, Outcomes]) -> Plot:
     series = []
     for name, outcomes in views.items():
         counts, *sums = outcomes.binned()
@@ -44,11 +44,11 @@ def reliability_plot(title: str, views: Mapping[str, Outcomes]) -> Plot:
     series.append(Series("perfectly calibrated", [0, 100], [0, 100], points=False))
     errors = ", ".join(f"{outcomes.ece():.3f} on {name}" for name, outcomes in views.items())
     note = f"Expected calibration error: {errors}. A point has at least {FEWEST_PLOTTED} answers."
-    return Plot(title, "confidence, %", "right, %", series, [note])
+    return Plot(f"Reliability of {kind} confidence", "confidence, %", "right, %", series, [note])
 
 
-def threshold_table(views: Mapping[str, Outcomes]) -> Table:
-    """What `predict --threshold` would keep of these rows."""
+def threshold_table(kind: str, views: Mapping[str, Outcomes]) -> Table:
+    """What a threshold, such as that of `predict --threshold`, would keep of these answers."""
     rows = []
     for threshold in THRESHOLDS:
         rows.append([f"{threshold:g}"])
@@ -57,4 +57,4 @@ def threshold_table(views: Mapping[str, Outcomes]) -> Table:
             right = f"{100 * hits[kept].mean():.1f}" if kept.any() else "-"
             rows[-1] += [f"{100 * kept.mean():.1f}", right]
     header = ["threshold", *(f"{name}: {cell}" for name in views for cell in ("kept", "right"))]
-    return Table("Intents at or above a confidence threshold, %", header, rows)
+    return Table(f"{kind.title()}s at or above a confidence threshold, %", header, rows)

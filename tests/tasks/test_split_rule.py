@@ -7,21 +7,14 @@ import random
 import pytest
 
 from jaxslu import registry
-from jaxslu.batches import cache
 from jaxslu.config import DataConfig
 from jaxslu.errors import UserError
 from jaxslu.experiments.config_file import load_config
-from jaxslu.extraction import prepare as extraction
-from jaxslu.punctuation import corpus as punctuation
-from jaxslu.slu import prepare as slu
+from jaxslu.tasks import cache
+from tests.conftest import load_splits, reader_of
 
-pytestmark = pytest.mark.parametrize("task", registry.TASKS)
+pytestmark = pytest.mark.parametrize("task", registry.BUILT_IN)
 
-PREPARE = {
-    "slu": slu.prepare,
-    "punctuation": lambda config: punctuation.prepare(config, with_errors=False),
-    "extraction": lambda config: extraction.prepare(config, []),
-}
 SIZES = {"train": 10, "dev": 3, "test": 3}
 NAMINGS = [
     ("train.jsonl", "dev.jsonl", "test.jsonl"),
@@ -56,7 +49,7 @@ def config(**paths):
 
 
 def load(task, **paths):
-    return registry.rows(task).load_splits(config(**paths))
+    return load_splits(config(**paths), task)
 
 
 def meant(rows):
@@ -166,7 +159,7 @@ def test_training_counts_the_test_rows_that_it_has_seen(task, folder, said):
 
 
 def test_only_the_test_split_is_scored(task, folder):
-    scored = registry.rows(task).scored_rows
+    scored = reader_of(config(), task).scored
     assert meant(scored(str(folder))) == ["test"] * 3
     assert meant(scored(f"{folder}:dev")) == meant(scored(f"{folder}/dev.jsonl")) == ["dev"] * 3
     assert len(scored(f"{folder}:all")) == 16
@@ -179,7 +172,7 @@ def test_the_fingerprint_follows_names_and_links(task, folder):
     seen = set()
 
     def is_new(path=folder):
-        found = registry.rows(task).fingerprint(config(train=path))
+        found = reader_of(config(train=path), task).fingerprint()
         return found not in seen and not seen.add(found)
 
     assert is_new() and not is_new()
@@ -202,7 +195,7 @@ def test_a_cached_run_repeats_the_warnings(task, folder, said):
     for _ in range(2):
         cache._told.clear()  # As in a new process.
         said.clear()
-        PREPARE[task](settings)
+        registry.find(task).learner(settings)
         runs.append([r.message for r in said.records if r.levelno == logging.WARNING])
     assert runs[0] == runs[1]
     assert "'colour'" in str(runs[1]) and "1 of 4 test rows" in str(runs[1])

@@ -1,8 +1,7 @@
-"""What `predict` and `evaluate` do with an extraction model."""
+"""What `predict` prints for documents."""
 
 import io
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterator
 
 import orjson
 
@@ -10,23 +9,17 @@ from jaxslu.data.documents import Document, to_record
 from jaxslu.data.documents.document import MAX_TEXT
 from jaxslu.data.passages import Part, stream_parts
 from jaxslu.data.requests import Failure, with_error_lines
-from jaxslu.extraction.evaluation import claims, evaluate
 from jaxslu.report import printable
 
-if TYPE_CHECKING:
-    from jaxslu.extraction.model import Model
 
-__all__ = ["claims", "evaluate", "predict"]
-
-
-def predict(
-    model: "Model", path: str | None, punctuation: Any = None, terminal: bool = False
+def answer_documents(
+    predict: Callable[[list[str]], list[Document]], path: str | None, terminal: bool
 ) -> Iterator[bytes]:
     write = _listed if terminal else _json_line
 
     def answer(batches: Iterator[list[Part]]) -> Iterator[bytes]:
         for parts in batches:
-            found = model.predict([part.text for part in parts], punctuation)
+            found = predict([part.text for part in parts])
             yield b"".join(write(d._replace(id=p.id)) for d, p in zip(found, parts, strict=True))
 
     return with_error_lines(_whole_texts(path), answer, terminal)
@@ -44,7 +37,7 @@ def _listed(document: Document) -> bytes:
         f"{entity.type}: {' = '.join(dict.fromkeys(own))}"
         for entity, own in zip(entities, names, strict=True)
     ]
-    lines += [f"{kind}({names[head][0]}, {names[tail][0]})" for kind, head, tail in relations]
+    lines += [f"{kind}({names[head][0]}, {names[tail][0]})" for kind, head, tail, _ in relations]
     return "".join(f"{printable(line)}\n" for line in [*(lines or ["(nothing)"]), ""]).encode()
 
 

@@ -1,4 +1,4 @@
-"""What `predict` and `evaluate` do with a punctuation model."""
+"""What `predict` prints for texts of any length."""
 
 import tempfile
 from collections.abc import Iterator
@@ -6,16 +6,10 @@ from typing import IO, TYPE_CHECKING
 
 import orjson
 
-from jaxslu.data.passages import Part, holds_punctuation, stream_parts
+from jaxslu.data.passages import Part, stream_parts
 from jaxslu.data.requests import with_error_lines
-from jaxslu.punctuation.evaluation import (
-    PunctuationEvaluation,
-    evaluate_model,
-    evaluate_predictions,
-)
-from jaxslu.punctuation.rows import scored_rows
 from jaxslu.report import printable
-from jaxslu.text import Normaliser, rewrite
+from jaxslu.text import rewrite
 
 if TYPE_CHECKING:
     from jaxslu.punctuation.model import Model
@@ -24,7 +18,7 @@ if TYPE_CHECKING:
 _IN_MEMORY = 1 << 20
 
 
-def predict(model: "Model", path: str | None, terminal: bool = False) -> Iterator[bytes]:
+def answer_texts(model: "Model", path: str | None, terminal: bool) -> Iterator[bytes]:
     write = _plain_lines if terminal else _json_lines
     return with_error_lines(stream_parts(path), lambda run: write(model, run), terminal)
 
@@ -36,7 +30,7 @@ def _json_lines(model: "Model", batches: Iterator[list[Part]]) -> Iterator[bytes
     ):
         for pieces in model.stream(batches):
             ready = bytearray()
-            for marked, marks, is_end, key in pieces:
+            for marked, marks, _, is_end, key in pieces:
                 text.write(orjson.dumps(marked.text)[1:-1])
                 punctuated.write(orjson.dumps(rewrite(marked, marks))[1:-1])
                 for part in _line(key, text, punctuated) if is_end else ():
@@ -49,23 +43,9 @@ def _json_lines(model: "Model", batches: Iterator[list[Part]]) -> Iterator[bytes
 
 def _plain_lines(model: "Model", batches: Iterator[list[Part]]) -> Iterator[bytes]:
     for pieces in model.stream(batches):
-        for marked, marks, is_end, _ in pieces:
+        for marked, marks, _, is_end, _ in pieces:
             lines = rewrite(marked, marks).expandtabs(1).split("\n")
             yield ("\n".join(map(printable, lines)) + "\n" * is_end).encode()
-
-
-def evaluate(
-    data: str, models: list["Model"], predictions: str | None, language: str = "en"
-) -> PunctuationEvaluation:
-    rows = scored_rows(data)
-    if predictions:
-        return evaluate_predictions(scored_rows(predictions), rows, Normaliser(language), data)
-    result, *baseline = (evaluate_model(model, rows, data) for model in models)
-    return result.against(baseline[0]) if baseline else result
-
-
-def claims(data: str, predictions: str) -> bool:
-    return holds_punctuation(predictions) or holds_punctuation(data)
 
 
 def _line(key: str | None, text: IO[bytes], punctuated: IO[bytes]) -> Iterator[bytes]:

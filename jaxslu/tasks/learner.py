@@ -1,0 +1,190 @@
+"""One model's way from its config to a calibrated, saved and scored model, for any task."""
+
+import abc
+import logging
+from typing import NamedTuple, Protocol
+
+import jax
+import numpy as np
+from flax import linen as nn
+
+from jaxslu import encoders
+from jaxslu.asr.policy import Hearing
+from jaxslu.config import Config
+from jaxslu.data.holdout import Row
+from jaxslu.data.reading import paused_gc
+from jaxslu.data.splits import Parts
+from jaxslu.errors import UserError
+from jaxslu.models.params import Params
+from jaxslu.runtime.mesh import data_mesh
+from jaxslu.store import SavedModel
+from jaxslu.tasks.cache import cached
+from jaxslu.tasks.calibration import Curve
+from jaxslu.tasks.continuing import normaliser_for, starting_point
+from jaxslu.tasks.contract import Options, Task
+from jaxslu.tasks.evaluation import Evaluation, evaluate_model
+from jaxslu.tasks.scorer import Json, Model
+from jaxslu.tasks.tally import Tally
+from jaxslu.text import Normaliser
+from jaxslu.training.contract import Objective, Sampler
+
+log = logging.getLogger(__name__)
+
+
+class Prepared[R, C](NamedTuple):
+    corpus: C
+    dev: list[R]
+    test: list[R]  # May be empty.
+    normaliser: Normaliser
+
+
+class Learner[R: Row, M: Model, C](abc.ABC):
+    """`C` is the task's corpus: its training rows as numbers. A model that is counted, and not
+    trained, needs no more than this class."""
+
+    # The kinds of label whose confidences get a `Curve`. `Task.restore` finds it in the spec.
+    calibrated: tuple[str, ...] = ()
+    hears_marks = False  # Whether a simulated dev or test hypothesis keeps periods and commas.
+
+    def __init__(self, task: Task[R, M], config: Config, before: SavedModel | None = None) -> None:
+        if config.train.init_from and not before:
+            raise UserError("a counted model cannot continue from another; unset train.init_from")
+        self.task, self.config, self.before = task, config, before
+        self.normaliser = normaliser_for(config, before)
+        self.corpus, self.dev, self.test, self.normaliser = self._prepared()
+        self.scorer = task.scorer(self.normaliser, Options())
+
+    @abc.abstractmethod
+    def encode(self, parts: Parts[R], hearing: Hearing) -> C:
+        """The seed must play no part, so that all the runs of a sweep share one corpus."""
+
+    @abc.abstractmethod
+    def weights(self, params: Params) -> Params:
+        """The arrays of the model folder."""
+
+    @abc.abstractmethod
+    def spec_json(self) -> Json:
+        """What else `Task.restore` needs, beside "normaliser", "encoder" and "calibration"."""
+
+    @property
+    def hears(self) -> bool:
+        """Whether this config learns from hypotheses."""
+        return self.config.loss.uses_hypotheses
+
+    def fitted(self, normaliser: Normaliser, train: list[R]) -> Normaliser:
+        """The spoken form, with whatever it learns from the training rows."""
+        return normaliser
+
+    def calibration(self, weights: Params) -> dict[str, float]:
+        """Any that a `Curve` cannot give, fitted on the dev rows."""
+        return {}
+
+    def cache_key(self) -> list[object] | None:
+        """All that `encode` reads beside its arguments. None turns the cache off, as it must for
+        a task outside this package: the cache notices changes to jaxslu's code only."""
+        return None
+
+    def export(self, params: Params) -> SavedModel:
+        """The model, calibrated on the dev rows' transcripts and best hypotheses together."""
+        saved = self._saved(jax.device_get(params))
+        calibration = saved.spec["calibration"] = self.calibration(saved.weights)
+        if self.calibrated:
+            views = self._evaluate(saved, self.dev, "dev").views.values()
+            outcomes = Tally([row for own in views for row in own.rows], self.normaliser).outcomes
+            for kind in filter(outcomes.__contains__, self.calibrated):
+                calibration |= Curve.fit(outcomes[kind]).to_json(kind)
+        return saved
+
+    def evaluate(self, saved: SavedModel) -> Evaluation:
+        """On the test rows or, where there are none, on the dev rows."""
+        return self._evaluate(saved, self.test or self.dev, "test" if self.test else "dev")
+
+    def _saved(self, params: Params) -> SavedModel:
+        shared = {"normaliser": self.normaliser.to_json(), "calibration": {}}
+        return SavedModel(self.task.name, self.spec_json() | shared, self.weights(params))
+
+    def _evaluate(self, saved: SavedModel, rows: list[R], name: str) -> Evaluation:
+        """Whole n-best lists would triple the work, and no verdict rests on them."""
+        model = self.task.restore(saved, data_mesh())
+        return evaluate_model(self.scorer, model, rows, name, lists=False)
+
+    def _prepared(self) -> Prepared[R, C]:
+        config, reader = self.config, self.task.reader(self.config)
+        is_heard = self.hears or config.compare_baseline  # Rivals are scored on the same rows.
+
+        @paused_gc()
+        def prepare() -> Prepared[R, C]:
+            parts = reader.splits(self.normaliser)
+            self.normaliser = self.fitted(self.normaliser, parts.train)
+            hearing = Hearing(parts, self.normaliser, config.asr, is_heard)
+            corpus = self.encode(hearing.parts, hearing)
+            dev, test = (hearing.scored(rows, self.hears_marks) for rows in hearing.parts[1:3])
+            log.info(f"{hearing.describe()}, {len(dev):,} dev, {len(test):,} test.")
+            return Prepared(corpus, dev, test, self.normaliser)
+
+        if (key := self.cache_key()) is None:
+            return prepare()
+        settings = [vars(config.data), vars(config.asr), self.normaliser.to_json(), is_heard]
+        return cached([self.task.name, reader.fingerprint(), settings, key], prepare)
+
+
+class NetworkObjective(Objective, Protocol):
+    @property
+    def network(self) -> nn.Module:
+        """It has the blueprint's module in a field named `encoder`."""
+
+
+class NetworkLearner[R: Row, M: Model, C](Learner[R, M, C]):
+    """A network round an encoder, as a `Trainee`. A subclass's constructor sets these three."""
+
+    blueprint: encoders.Blueprint  # From `draw_up`.
+    objective: NetworkObjective
+    sampler: Sampler
+
+    def __init__(self, task: Task[R, M], config: Config) -> None:
+        before = starting_point(config)
+        self.origin = encoders.choose(config, before and (before.spec["encoder"], before.weights))
+        super().__init__(task, config, before)
+
+    def draw_up(self, words: list[str], uses: np.ndarray) -> encoders.Blueprint:
+        """`words` are the corpus's different words, and `uses` how often an epoch shows each."""
+        return encoders.draw_up(self.config, self.origin, words, uses)
+
+    def dev_scores(self, params: Params) -> dict[str, float]:
+        """On transcripts and on hypotheses, for a baseline as for its rival."""
+        views = self._evaluate(self._saved(params), self.dev, "dev").views
+        return {
+            f"{view}_{name}": tally.ratios[name]
+            for view, tally in views.items()
+            for name in self.scorer.chosen_by
+            if name in tally.ratios
+        }
+
+    def weights(self, params: Params) -> Params:
+        return self.blueprint.weights(params)
+
+    def param_shapes(self) -> Params:
+        return self.blueprint.param_shapes(self.objective.network)
+
+    def initial_params(self) -> Params:
+        return self.blueprint.initial_params(self.objective.network, self.config.seed)
+
+    @property
+    def dtype(self) -> str:
+        return self.blueprint.module.dtype
+
+    @property
+    def work(self) -> int:
+        return self.blueprint.work
+
+    @property
+    def encoder_rate(self) -> float:
+        return self.blueprint.rate
+
+    @property
+    def frozen_table(self) -> np.ndarray | None:
+        return self.blueprint.frozen_table
+
+    def _saved(self, params: Params) -> SavedModel:
+        saved = super()._saved(params)
+        return saved._replace(spec={"encoder": self.blueprint.spec.to_json()} | saved.spec)
