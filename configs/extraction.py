@@ -24,5 +24,7 @@ def get_config(model="bilstm"):
         config.train.update(epochs=20, learning_rate=2e-3)
     else:
         config.model.encoder = model
-        config.train.update(epochs=8, learning_rate=2e-3, pretrained_rate=2e-4)
+        config.train.update(epochs=8, learning_rate=2e-3)
+        if "minilm" in model.lower():  # Too high for a base-size model.
+            config.train.pretrained_rate = 2e-4
     return config

@@ -21,5 +21,7 @@ def get_config(model="bilstm"):
         config.model.update(encoder=model, pretrained_dropout=0.0)  # No text is seen often.
         config.punctuation.window = 96
         config.train.update(epochs=1, batch_size=8, learning_rate=2e-3, weight_decay=0.01)
-        config.train.update(pretrained_rate=2.5e-4, warmup=0.05, clip_norm=1.0)
+        config.train.update(warmup=0.05, clip_norm=1.0)
+        if "minilm" in model.lower():  # Too high for a base-size model.
+            config.train.pretrained_rate = 2.5e-4
     return config

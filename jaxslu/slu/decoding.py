@@ -41,7 +41,8 @@ class Decoder:
 
     def score(self, sentences: Sequence[Sequence[str]]) -> Scored:
         logits = np.zeros((len(sentences), len(self.spec.intents)), np.float32)
-        novel = ~np.fromiter(map(self._familiar.issuperset, sentences), bool)
+        lower = (map(str.lower, words) for words in sentences) if self.spec.cased else sentences
+        novel = ~np.fromiter(map(self._familiar.issuperset, lower), bool)
         scored = Scored(logits, np.fromiter(map(len, sentences), np.int32), novel, [])
         for places, (intents, emissions) in self.runner.run(self.network, "__call__", sentences):
             if intents is not None:

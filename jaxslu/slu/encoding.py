@@ -17,6 +17,7 @@ from jaxslu.data.vocabulary import UNKNOWN_TAG, Numbering
 from jaxslu.text import Edges, Normaliser, Word, closed, word_range
 
 CHUNK = 20_000  # Rows held as Python lists at a time.
+CASED = 0.05  # The least share of transcripts with a capital, for a model to be shown any.
 
 Hypotheses = Callable[[Example, list[str]], Sequence[list[str]]]
 
@@ -42,15 +43,22 @@ class Encoded(NamedTuple):
     awkward: list[str]  # Rows with a slot that has no word of its own, as "file:line".
     edges: dict[str, Any]  # As JSON.
     synonyms: Synonyms
+    cased: bool  # Whether the words keep their capitals.
 
 
 def encode(
-    examples: Sequence[Example], normaliser: Normaliser, hypotheses: Hypotheses, rule: str
+    examples: Sequence[Example],
+    normaliser: Normaliser,
+    hypotheses: Hypotheses,
+    rule: str,
+    cased: bool,
 ) -> Encoded:
-    """Aligns each hypothesis once and labels it by `rule`."""
+    """Aligns each hypothesis once and labels it by `rule`. `cased` is of the encoder."""
+    # A model that has hardly met capitals would only be misled by them.
+    cased = cased and np.mean([row.text != row.text.lower() for row in examples]).item() >= CASED
     intents = sorted({row.intent for row in examples if row.intent is not None})
     slot_types = sorted({slot.type for row in examples for slot in row.slots or ()})
-    encoder = _Encoder(normaliser, hypotheses, rule, slot_types)
+    encoder = _Encoder(normaliser, hypotheses, rule, slot_types, cased)
     chunks = [encoder.chunk(examples[at : at + CHUNK]) for at in range(0, len(examples), CHUNK)]
     said, heard, tallies = zip(*chunks, strict=True)
     words, tags, lengths = map(np.concatenate, zip(*said, *heard, strict=True))
@@ -67,7 +75,7 @@ def encode(
     arrays = Arrays(words, tags, offsets, labels, differing, equal, total, counts)
     names = list(encoder.numbers), intents, slot_types, _intent_slots(examples), encoder.awkward
     edges = Edges.learn(examples, normaliser, encoder.with_edges)
-    return Encoded(arrays, *names, edges.to_json(), {})
+    return Encoded(arrays, *names, edges.to_json(), {}, cased)
 
 
 def _intent_slots(examples: Sequence[Example]) -> dict[str, list[str]]:
@@ -86,11 +94,16 @@ class _Sequences(NamedTuple):
 
 class _Encoder:
     def __init__(
-        self, normaliser: Normaliser, hypotheses: Hypotheses, rule: str, slot_types: list[str]
+        self,
+        normaliser: Normaliser,
+        hypotheses: Hypotheses,
+        rule: str,
+        slot_types: list[str],
+        cased: bool,
     ) -> None:
         self.normaliser, self.hypotheses, self.rule = normaliser, hypotheses, rule
         self.begin = {name: 2 * at + 1 for at, name in enumerate(slot_types)}
-        self.numbers = Numbering()
+        self.numbers, self.cased = Numbering(), cased
         self.awkward: list[str] = []
         self.with_edges: set[str] = set()  # Slot types that are not always just their words.
 
@@ -102,20 +115,30 @@ class _Encoder:
             words = self.normaliser.words(row.text)
             forms = [word.form for word in words]
             require_short(forms, row.source)
-            variants = self.hypotheses(row, forms)
-            differing = [variant for variant in variants if variant and variant != forms]
-            for variant in differing:
-                require_short(variant, row.source)
-                sources += survivors(forms, variant, len(tags))
+            variants, before = self.hypotheses(row, forms), len(heard)
+            transcript, shown = self._in_case(row, variants) if self.cased else (forms, variants)
+            for variant, own in zip(variants, shown, strict=True):
+                if own and own != transcript:
+                    require_short(variant, row.source)
+                    sources += survivors(forms, variant, len(tags))
+                    heard.append(own)
             tags += self._tags(row, words)
-            said.append(forms)
-            heard += differing
-            tallies.append((len(differing), variants.count(forms), len(variants)))
+            said.append(transcript)
+            tallies.append((len(heard) - before, shown.count(transcript), len(shown)))
 
         transcripts = self._sequences(said, np.array(tags, np.int32))
         owners = np.repeat(np.arange(len(heard)), np.fromiter(map(len, heard), int))
         labels = transfer_tags(transcripts.tags, np.array(sources, int), owners, self.rule)
         return transcripts, self._sequences(heard, labels), np.array(tallies, np.int32)
+
+    def _in_case(
+        self, row: Example, variants: Sequence[list[str]]
+    ) -> tuple[list[str], Sequence[list[str]]]:
+        """The transcript and its hypotheses as they were written. Simulated ones are lower-case,
+        as many recognisers' are, so a model learns to do without capitals too."""
+        forms, cased = self.normaliser.forms, self.normaliser.cased
+        written = {tuple(forms(text)): cased(text) for text in reversed(row.asr)}
+        return cased(row.text), [written.get(tuple(words), words) for words in variants]
 
     def _sequences(self, sequences: list[list[str]], tags: np.ndarray) -> _Sequences:
         numbers = map(self.numbers.__getitem__, itertools.chain.from_iterable(sequences))

@@ -83,6 +83,7 @@ def _vocabulary(spec: Spec) -> dict[str, Any]:
         "written_by": __version__,
         "jax_version": jax.__version__,
         "normaliser": spec.normaliser.to_json(),
+        "cased": spec.cased,
         "max_time": spec.encoder.most_positions,
         "intents": spec.intents,
         "tags": bio_tags(spec.slot_types),

@@ -3,6 +3,7 @@
 import dataclasses
 import itertools
 import logging
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -49,13 +50,14 @@ class SluLearner(NetworkLearner[Example, Model, Encoded]):
         return normaliser.fitted(train) if normaliser.version > 1 else normaliser
 
     def cache_key(self) -> list[object]:
-        return [self._rule]
+        return [self._rule, self.origin.encoder.cased]
 
     def encode(self, parts: Parts[Example], hearing: Hearing) -> Encoded:
         for row in (*parts.dev, *parts.test):
             for text in (row.text, *row.asr):
                 require_short(self.normaliser.forms(text), row.source)
-        corpus = encode(parts.train, self.normaliser, hearing.variants, self._rule)
+        cased = self.origin.encoder.cased
+        corpus = encode(parts.train, self.normaliser, hearing.variants, self._rule, cased)
         log.info(f"{len(corpus.intents)} intents, {len(corpus.slot_types)} slot types.")
         if empty := np.count_nonzero(np.diff(corpus.arrays.offsets)[: len(parts.train)] == 0):
             log.warning(f"{empty:,} training rows have no words, so their texts teach nothing.")
@@ -71,7 +73,7 @@ class SluLearner(NetworkLearner[Example, Model, Encoded]):
 
     def calibration(self, weights: Params) -> dict[str, float]:
         rows = [row for row in self.dev if row.intent is not None and self.spec.intents]
-        said = ((self.normaliser.forms(t), r.intent) for r in rows for t in (r.text, *r.asr[:1]))
+        said = ((self.spec.read(t), r.intent) for r in rows for t in (r.text, *r.asr[:1]))
         if not (pairs := [(words, intent) for words, intent in said if words]):
             return {}
         scored = Decoder(self.spec, weights, data_mesh()).score([words for words, _ in pairs])
@@ -88,7 +90,8 @@ class SluLearner(NetworkLearner[Example, Model, Encoded]):
         corpus, nothing = self.corpus, Spec(self.normaliser, self.blueprint.spec, [], [], {}, {})
         old = Spec.from_json(self.before.spec) if self.before else nothing
         intents, slot_types = _heads(self.config.model.heads, corpus)
-        said = itertools.compress(corpus.words, corpus.arrays.counts[0])
+        said: Iterable[str] = itertools.compress(corpus.words, corpus.arrays.counts[0])
+        said = map(str.lower, said) if corpus.cased else said
         return dataclasses.replace(
             nothing,
             intents=list(dict.fromkeys(old.intents + intents)) if intents else [],
@@ -103,6 +106,7 @@ class SluLearner(NetworkLearner[Example, Model, Encoded]):
             },
             edges=Edges.from_json(old.edges or {}, corpus.edges).to_json(),
             familiar_words=sorted({*said, *old.familiar_words}) if intents else [],
+            cased=corpus.cased,
         )
 
 

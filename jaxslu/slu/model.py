@@ -77,7 +77,7 @@ class Model:
             yield
         except DataError:
             for source, texts in sources:
-                for words in map(self.normaliser.forms, texts):
+                for words in map(self.spec.read, texts):
                     require_short(words, source)
                     try:
                         next(self._decoder.runner.batches([words]), None)
@@ -90,7 +90,8 @@ class Model:
         sizes, texts = list(map(len, lists)), list(itertools.chain.from_iterable(lists))
         words = list(map(self.normaliser.words, texts))
         sentences = [[word.form for word in own] for own in words]
-        ranked, taggings = self._decode(self._decoder.score(sentences), sizes, options)
+        shown = list(map(self.spec.read, texts)) if self.spec.cased else sentences
+        ranked, taggings = self._decode(self._decoder.score(shown), sizes, options)
         starts = itertools.accumulate(sizes, initial=0)
         for request, start, size, intents in zip(requests, starts, sizes, ranked, strict=False):
             at, own = start, slice(start, start + size)

@@ -23,8 +23,13 @@ class Spec:
     intent_slots: dict[str, list[str]]  # The slot types that each intent had in training.
     # Of `text.Edges`. None in a model of format 1, whose slots are their words and no more.
     edges: dict[str, Any] | None = None
-    familiar_words: Sequence[str] = ()  # Those of the training transcripts.
+    familiar_words: Sequence[str] = ()  # Those of the training transcripts, in lower case.
     calibration: Calibration = Calibration()  # noqa: RUF009
+    cased: bool = False  # Whether the encoder is shown capitals.
+
+    def read(self, text: str) -> list[str]:
+        """The words that the encoder is given."""
+        return self.normaliser.cased(text) if self.cased else self.normaliser.forms(text)
 
     def network(self, encoder: encoders.EncoderNetwork) -> Network:
         return Network(encoder, len(self.intents), len(self.slot_types))

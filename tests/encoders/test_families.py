@@ -12,7 +12,8 @@ from tokenizers import Tokenizer
 
 import jaxslu
 from jaxslu.batches.inference import word_batches
-from jaxslu.encoders import from_json
+from jaxslu.config import Config
+from jaxslu.encoders import Origin, draw_up, from_json
 from jaxslu.encoders.transformer.families import FAMILIES
 from jaxslu.errors import UserError
 from jaxslu.store import load_folder
@@ -88,10 +89,21 @@ def test_too_many_pieces_are_refused_with_the_limit():
         list(word_batches([["stop"], ["the"] * 159], spec.speller, spec.most_positions))
 
 
-def test_wider_models_are_tuned_more_gently():
-    spec, _ = read_pretrained(str(TINY / "bert"))
-    specs = [dataclasses.replace(spec, sizes=spec.sizes._replace(size=n)) for n in (384, 768, 1024)]
-    assert [spec.rate for spec in specs] == pytest.approx([1e-4, 5e-5, 2e-5])
+@pytest.mark.parametrize(
+    ("family", "size", "given", "wanted"),
+    [
+        ("bert", 384, None, 1e-4),
+        ("bert", 768, None, 5e-5),
+        ("bert", 1024, None, 2e-5),
+        ("roberta", 768, None, 3e-5),
+        ("roberta", 768, 0.0, 0.0),
+    ],
+)
+def test_the_rate_suits_the_family_and_width_unless_it_is_set(family, size, given, wanted):
+    spec, weights = read_pretrained(str(TINY / family))
+    wide = dataclasses.replace(spec, sizes=spec.sizes._replace(size=size))
+    config = Config().changed({"train.pretrained_rate": given})
+    assert draw_up(config, Origin(wide, weights), [], np.zeros(0)).rate == pytest.approx(wanted)
 
 
 @each_family

@@ -1,15 +1,18 @@
 """A gs:// work folder, on an in-memory stand-in for the bucket."""
 
 import json
+from pathlib import Path
 
 import fsspec
 import numpy as np
 import pytest
 from etils.epath import backend, gpath
 
+from jaxslu.config import Config, flatten
 from jaxslu.errors import UserError
 from jaxslu.experiments import workdir
 from jaxslu.store import SavedModel, load_folder, save_folder
+from jaxslu.tasks.cache import digest
 
 
 @pytest.fixture
@@ -44,3 +47,15 @@ def test_the_default_folder_follows_content_and_settings_not_paths(toy, toy_conf
     assert folder().startswith("toy-")
     assert folder() == folder(f"data.train={tmp_path}/moved.jsonl", "train.profile=true")
     assert len({folder(), folder("seed=1"), folder(f"data.train={tmp_path}/cut.jsonl")}) == 3
+
+
+def test_a_run_of_format_1_keeps_its_default_folder_and_its_rate(monkeypatch):
+    monkeypatch.chdir(Path(__file__).parents[1] / "fixtures/format-1")
+    record = json.loads(Path("run/run.json").read_text())
+    record["identity"]["model.pretrained_dropout"] = 0.1  # The release had one key more.
+    config = Config().changed(dict(flatten(record["config"])) | {"train.pretrained_rate": None})
+    assert workdir.choose(None, "toy", config).name == f"toy-{digest(record['identity'])[:8]}"
+    resumed = workdir.resumed(config, Path("run"))
+    assert (resumed.text_rules, resumed.train.pretrained_rate) == (1, 1e-4)
+    assert workdir.identity(resumed) == record["identity"]
+    assert workdir.choose(None, "toy", resumed) != workdir.choose(None, "toy", config)

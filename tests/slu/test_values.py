@@ -34,7 +34,7 @@ class Perfect:
 
     def __init__(self, rows, language="en", synonyms=None):
         self.normaliser = Normaliser(language).fitted(rows)
-        self.corpus = encode(rows, self.normaliser, lambda *_: [], "eem")
+        self.corpus = encode(rows, self.normaliser, lambda *_: [], "eem", cased=False)
         stored = json.loads(json.dumps([self.normaliser.to_json(), self.corpus.edges]))
         self.reader = Reader(
             SimpleNamespace(
