@@ -51,7 +51,9 @@ class Sampler:
         require_fit(
             self.needed,
             spec.encoder.most_positions,
-            lambda at: [corpus.words[n] for n in arrays.words[slice(*arrays.offsets[at : at + 2])]],
+            lambda at: [
+                corpus.words[n] for n in arrays.words[arrays.offsets[at] :][: self.lengths[at]]
+            ],
         )
         self.intent_ids = _renumber(corpus.intents, spec.intents)
         self.tag_ids = _renumber(bio_tags(corpus.slot_types), bio_tags(spec.slot_types))
