@@ -10,41 +10,24 @@ import logging
 from collections.abc import Callable
 from pathlib import Path
 
-from absl import flags
-
 from jaxslu import cli
 from jaxslu.errors import UserError, import_extra
 
 command = cli.Command(__doc__)
 FLAGS = command.flags
-flags.DEFINE_bool("json", False, "Print JSON instead of a table.", flag_values=FLAGS)
-flags.DEFINE_string(
-    "profile", None, "A folder for a trace that Perfetto or XProf opens.", flag_values=FLAGS
-)
-flags.DEFINE_list(
+command.switch("json", False, "Print JSON instead of a table.")
+command.text("profile", None, "A folder for a trace that Perfetto or XProf opens.")
+command.words(
     "shapes",
     "32x16x24,32x16x128,256x32x128,32x512x32",
     "crf: the sizes to time, each BATCHxTIMExTAGS.",
-    flag_values=FLAGS,
 )
-flags.DEFINE_bool("bio", True, "crf: forbid the moves that BIO forbids.", flag_values=FLAGS)
-flags.DEFINE_float(
-    "seconds", 0.5, "crf: how long to repeat each operation.", 0, 600, flag_values=FLAGS
-)
-flags.DEFINE_string(
-    "plot", None, "crf: also draw the results, to a .png, .svg or .pdf file.", flag_values=FLAGS
-)
-CONFIG = cli.config_flag(command)
-flags.DEFINE_integer(
-    "steps",
-    100,
-    "train: how many steps to time; at most up to a scoring.",
-    1,
-    flag_values=FLAGS,
-)
-flags.DEFINE_integer(
-    "models", 1, "train: how many models train together, as in a sweep.", 1, flag_values=FLAGS
-)
+command.switch("bio", True, "crf: forbid the moves that BIO forbids.")
+command.number("seconds", 0.5, "crf: how long to repeat each operation.", 0, 600)
+command.text("plot", None, "crf: also draw the results, to a .png, .svg or .pdf file.")
+CONFIG = command.text("config", None, cli.CONFIG_HELP)
+command.integer("steps", 100, "train: how many steps to time; at most up to a scoring.", 1)
+command.integer("models", 1, "train: how many models train together, as in a sweep.", 1)
 
 log = logging.getLogger("jaxslu.benchmark")
 

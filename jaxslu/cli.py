@@ -2,6 +2,7 @@
 
 import contextlib
 import errno
+import functools
 import io
 import logging
 import os
@@ -14,6 +15,8 @@ from absl import flags
 from jaxslu.errors import UserError
 
 log = logging.getLogger("jaxslu")
+
+CONFIG_HELP = "A config file, or the name of a shipped one, such as alexa_music or massive:music."
 
 
 class _Outlet:
@@ -46,13 +49,20 @@ class _Outlet:
 class Command:
     """A command line. Its flags are private, so commands can be imported side by side.
 
-    Define flags with `flags.DEFINE_...(..., flag_values=command.flags)`.
+    `text`, `switch` and the like define one, with the arguments of absl's functions.
     """
 
     def __init__(self, usage: str | None) -> None:
         self.usage = (usage or "").strip()
         self.flags = flags.FlagValues()
         self.flags.set_gnu_getopt(True)
+        self.text = functools.partial(flags.DEFINE_string, flag_values=self.flags)
+        self.switch = functools.partial(flags.DEFINE_bool, flag_values=self.flags)
+        self.integer = functools.partial(flags.DEFINE_integer, flag_values=self.flags)
+        self.number = functools.partial(flags.DEFINE_float, flag_values=self.flags)
+        self.words = functools.partial(flags.DEFINE_list, flag_values=self.flags)
+        self.choice = functools.partial(flags.DEFINE_enum, flag_values=self.flags)
+        self.repeated = functools.partial(flags.DEFINE_multi_string, flag_values=self.flags)
 
     def run(self, main: Callable[[list[str]], None], argv: Sequence[str] | None = None) -> None:
         """Parses `argv` and calls `main` with any `--config.KEY=VALUE`, then any other words."""
@@ -94,11 +104,6 @@ class Command:
             text = flags.text_wrap(flag.help + default, length=96, indent=" " * 6)
             lines += [f"  --{name}", text]
         return "\n".join(lines)
-
-
-def config_flag(command: Command) -> flags.FlagHolder:
-    text = "A config file, or the name of a shipped one, such as alexa_music or massive:music."
-    return flags.DEFINE_string("config", None, text, flag_values=command.flags)
 
 
 def required(flag: flags.FlagHolder) -> str:

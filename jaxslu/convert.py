@@ -8,8 +8,6 @@ python -m jaxslu.convert --input=docred/dev.json --output=documents.jsonl
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from absl import flags
-
 from jaxslu import cli
 from jaxslu.errors import UserError
 
@@ -19,38 +17,28 @@ if TYPE_CHECKING:
 
 command = cli.Command(__doc__)
 FLAGS = command.flags
-flags.DEFINE_string(
+command.text(
     "input",
     None,
     "A file, folder or glob; a built-in set such as atis:test; or tfds:NAME,split=test,text=utt.",
-    flag_values=FLAGS,
 )
-flags.DEFINE_string(
-    "output", None, "The .jsonl file to write. Without it, only the summary.", flag_values=FLAGS
-)
-flags.DEFINE_string(
+command.text("output", None, "The .jsonl file to write. Without it, only the summary.")
+command.text(
     "asr",
     None,
     "Recogniser output to join, by id or else by line: plain lines, Kaldi text, SCTK trn, "
     "or the files of Whisper, whisper.cpp, NeMo or Amazon Transcribe; a file, folder or glob.",
-    flag_values=FLAGS,
 )
-flags.DEFINE_string(
+command.text(
     "recordings",
     None,
     "For rows without ids: a CSV or TSV table with the columns transcript and file.",
-    flag_values=FLAGS,
 )
-flags.DEFINE_bool(
-    "spoken",
-    False,
-    "For documents: one case and numerals spelled out, punctuation kept.",
-    flag_values=FLAGS,
+command.switch(
+    "spoken", False, "For documents: one case and numerals spelled out, punctuation kept."
 )
-flags.DEFINE_string("language", "en", "The language of the text.", flag_values=FLAGS)
-flags.DEFINE_bool(
-    "download", False, "Fetch a built-in set's missing files into $JAXSLU_DATA.", flag_values=FLAGS
-)
+command.text("language", "en", "The language of the text.")
+command.switch("download", False, "Fetch a built-in set's missing files into $JAXSLU_DATA.")
 
 
 def main(arguments: list[str]) -> None:

@@ -11,7 +11,6 @@ import sys
 from typing import TYPE_CHECKING
 
 import orjson
-from absl import flags
 
 from jaxslu import cli, registry
 from jaxslu.config import Config
@@ -24,51 +23,30 @@ if TYPE_CHECKING:
 WORSE = 3  # The exit status of --fail_if_worse; 1 and 2 are for mistakes.
 
 command = cli.Command(__doc__)
-DATA = flags.DEFINE_string(
-    "data",
-    None,
-    "The references; of several splits, the test one.",
-    flag_values=command.flags,
-)
-MODEL = flags.DEFINE_string("model", None, "A model folder.", flag_values=command.flags)
-BASELINE = flags.DEFINE_string(
-    "baseline", None, "A second model folder, to compare with.", flag_values=command.flags
-)
-PREDICTIONS = flags.DEFINE_string(
+DATA = command.text("data", None, "The references; of several splits, the test one.")
+MODEL = command.text("model", None, "A model folder.")
+BASELINE = command.text("baseline", None, "A second model folder, to compare with.")
+PREDICTIONS = command.text(
     "predictions",
     None,
     "Instead of a model: one prediction for each row, matched by id or else by line.",
-    flag_values=command.flags,
 )
-JSON = flags.DEFINE_bool("json", False, "Print JSON, not a table.", flag_values=command.flags)
-FAIL_IF_WORSE = flags.DEFINE_bool(
-    "fail_if_worse",
-    False,
-    f"Exit with status {WORSE} if the model is worse than --baseline.",
-    flag_values=command.flags,
+JSON = command.switch("json", False, "Print JSON, not a table.")
+FAIL_IF_WORSE = command.switch(
+    "fail_if_worse", False, f"Exit with status {WORSE} if the model is worse than --baseline."
 )
-MARGIN = flags.DEFINE_float(
-    "margin",
-    Config.verdict_margin,
-    "What the model may lose to --baseline, as a fraction.",
-    lower_bound=0,
-    upper_bound=1,
-    flag_values=command.flags,
+MARGIN = command.number(
+    "margin", Config.verdict_margin, "What the model may lose to --baseline, as a fraction.", 0, 1
 )
-ERRORS = flags.DEFINE_string(
-    "errors", None, "Write the wrong rows to this file, as JSONL.", flag_values=command.flags
-)
-LANGUAGE = flags.DEFINE_string(
-    "language", "en", "Of --predictions; a model knows its own.", flag_values=command.flags
-)
-MIN_TEXT_MATCH = flags.DEFINE_float(
+ERRORS = command.text("errors", None, "Write the wrong rows to this file, as JSONL.")
+LANGUAGE = command.text("language", "en", "Of --predictions; a model knows its own.")
+MIN_TEXT_MATCH = command.number(
     "min_text_match",
     None,
     "Extraction: the share of a mention's letters and digits that must match; 0.5 if unset. "
     "See docs/study.md.",
-    lower_bound=0,
-    upper_bound=1,
-    flag_values=command.flags,
+    0,
+    1,
 )
 
 

@@ -7,15 +7,11 @@ The program takes any batch size and length, on CPU, GPU and TPU. See docs/expor
 
 from pathlib import Path
 
-from absl import flags
-
 from jaxslu import cli, registry
 
 command = cli.Command(__doc__)
-MODEL = flags.DEFINE_string("model", None, "A model folder.", flag_values=command.flags)
-OUTPUT = flags.DEFINE_string(
-    "output", None, "A new folder, or an earlier export to replace.", flag_values=command.flags
-)
+MODEL = command.text("model", None, "A model folder.")
+OUTPUT = command.text("output", None, "A new folder, or an earlier export to replace.")
 
 
 def main(arguments: list[str]) -> None:

@@ -19,44 +19,26 @@ from jaxslu import cli, registry
 STDOUT = Path("/dev/stdout")
 
 command = cli.Command(__doc__)
-MODEL = flags.DEFINE_string("model", None, "A model folder.", flag_values=command.flags)
-INPUT = flags.DEFINE_string(
-    "input", None, "A file to read instead of standard input.", flag_values=command.flags
-)
-JSON = flags.DEFINE_bool(
-    "json", False, "Print JSON at a terminal too, not highlighted text.", flag_values=command.flags
-)
+MODEL = command.text("model", None, "A model folder.")
+INPUT = command.text("input", None, "A file to read instead of standard input.")
+JSON = command.switch("json", False, "Print JSON at a terminal too, not highlighted text.")
 OPTIONS: list[flags.FlagHolder[Any]] = [
-    flags.DEFINE_bool(
+    command.switch(
         "asr",
         False,
         'Intents and slots: where a row has both, read its "asr" list instead of its "text".',
-        flag_values=command.flags,
     ),
-    flags.DEFINE_integer(
-        "top_k", None, "Intents and slots: add this many readings.", flag_values=command.flags
+    command.integer("top_k", None, "Intents and slots: add this many readings."),
+    command.words("intents", None, "Choose among these intents, as in a,b,c."),
+    command.switch(
+        "restrict_slots", False, "Allow only the slot types that the chosen intent had in training."
     ),
-    flags.DEFINE_list(
-        "intents", None, "Choose among these intents, as in a,b,c.", flag_values=command.flags
-    ),
-    flags.DEFINE_bool(
-        "restrict_slots",
-        False,
-        "Allow only the slot types that the chosen intent had in training.",
-        flag_values=command.flags,
-    ),
-    flags.DEFINE_float(
+    command.number(
         "threshold",
         None,
         "Give no intent and no slots where the intent's confidence is below this.",
-        flag_values=command.flags,
     ),
-    flags.DEFINE_string(
-        "punctuation",
-        None,
-        "Extraction: a punctuation model to run on the text first.",
-        flag_values=command.flags,
-    ),
+    command.text("punctuation", None, "Extraction: a punctuation model to run on the text first."),
 ]
 
 

@@ -12,8 +12,6 @@ import json
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from absl import flags
-
 import jaxslu
 from jaxslu import cli, registry
 from jaxslu.errors import UserError
@@ -23,31 +21,27 @@ if TYPE_CHECKING:
 
 command = cli.Command(__doc__)
 FLAGS = command.flags
-flags.DEFINE_string("data", None, "Annotated documents or utterances.", FLAGS, required=True)
-flags.DEFINE_string(
-    "model", None, "An extraction, or intent and slot, model.", FLAGS, required=True
-)
-flags.DEFINE_string("baseline", None, "A second model, to compare with.", FLAGS)
-flags.DEFINE_multi_string("asr", [], "A recogniser's output for --data. Repeatable.", FLAGS)
-flags.DEFINE_list(
+command.text("data", None, "Annotated documents or utterances.", required=True)
+command.text("model", None, "An extraction, or intent and slot, model.", required=True)
+command.text("baseline", None, "A second model, to compare with.")
+command.repeated("asr", [], "A recogniser's output for --data. Repeatable.")
+command.words(
     "wers",
     None,
     "Error rates to simulate. Unset: 0.076,0.108,0.177,0.241, unless you give hypotheses.",
-    FLAGS,
 )
-flags.DEFINE_integer("seed", 0, "Of simulated errors.", flag_values=FLAGS)
-flags.DEFINE_string("auto_period", None, "Extraction: a trigram punctuation model.", FLAGS)
-flags.DEFINE_string("punctuation", None, "Extraction: a neural punctuation model.", FLAGS)
-flags.DEFINE_float(
+command.integer("seed", 0, "Of simulated errors.")
+command.text("auto_period", None, "Extraction: a trigram punctuation model.")
+command.text("punctuation", None, "Extraction: a neural punctuation model.")
+command.number(
     "min_text_match",
     None,
     "Extraction: the share of a mention's letters and digits that must match; 0.5 if unset.",
     0,
     1,
-    FLAGS,
 )
-flags.DEFINE_string("output", None, "The folder to write to. Unset: one under runs/.", FLAGS)
-flags.DEFINE_bool("json", False, "Print JSON, not tables.", FLAGS)
+command.text("output", None, "The folder to write to. Unset: one under runs/.")
+command.switch("json", False, "Print JSON, not tables.")
 
 
 def main(arguments: list[str]) -> None:

@@ -8,35 +8,25 @@ The same command again resumes. Any --config.KEY=VALUE applies to every member.
 
 import json
 
-from absl import flags
-
 from jaxslu import cli
 from jaxslu.shards import parse_shard
 from jaxslu.training.signals import leaving_when_preempted
 
 command = cli.Command(__doc__)
-CONFIG = cli.config_flag(command)
-GRID = flags.DEFINE_multi_string(
-    "grid", [], "KEY=A,B,...: values of one config key. Repeatable.", flag_values=command.flags
+CONFIG = command.text("config", None, cli.CONFIG_HELP)
+GRID = command.repeated("grid", [], "KEY=A,B,...: values of one config key. Repeatable.")
+SEEDS = command.words("seeds", "0,1,2", "Each cell's seeds.")
+WORKDIR = command.text(
+    "workdir", None, "Gets a folder for each member. Unset: a folder under runs/."
 )
-SEEDS = flags.DEFINE_list("seeds", "0,1,2", "Each cell's seeds.", flag_values=command.flags)
-WORKDIR = flags.DEFINE_string(
-    "workdir",
-    None,
-    "Gets a folder for each member. Unset: a folder under runs/.",
-    flag_values=command.flags,
-)
-SHARD = flags.DEFINE_string(
-    "shard", "0/1", "I/N: train only part I of N, counted from 0.", flag_values=command.flags
-)
-TOGETHER = flags.DEFINE_integer(
+SHARD = command.text("shard", "0/1", "I/N: train only part I of N, counted from 0.")
+TOGETHER = command.integer(
     "together",
     None,
     "The most models to train at once under vmap. Unset: 16 on an accelerator, 1 on a CPU.",
-    lower_bound=1,
-    flag_values=command.flags,
+    1,
 )
-JSON = flags.DEFINE_bool("json", False, "Print JSON, not a table.", flag_values=command.flags)
+JSON = command.switch("json", False, "Print JSON, not a table.")
 
 
 @leaving_when_preempted()

@@ -6,32 +6,21 @@
 Any --config.KEY=VALUE overrides a key of the config; docs/configs.md lists them.
 """
 
-from absl import flags
-
 from jaxslu import cli
 from jaxslu.training.signals import leaving_when_preempted
 
 command = cli.Command(__doc__)
-CONFIG = cli.config_flag(command)
-WORKDIR = flags.DEFINE_string(
+CONFIG = command.text("config", None, cli.CONFIG_HELP)
+WORKDIR = command.text(
     "workdir",
     None,
     "Where the model, scores, report and checkpoints go; may be gs://. "
     "Unset: a folder under runs/, named after the config and the data.",
-    flag_values=command.flags,
 )
-CLUSTER = flags.DEFINE_enum(
-    "cluster", None, ["auto"], "Let JAX detect a Slurm or TPU job.", flag_values=command.flags
-)
-COORDINATOR = flags.DEFINE_string(
-    "coordinator", None, "HOST:PORT of process 0 of a job.", flag_values=command.flags
-)
-PROCESSES = flags.DEFINE_integer(
-    "processes", None, "How many processes the job has.", flag_values=command.flags
-)
-PROCESS_ID = flags.DEFINE_integer(
-    "process_id", None, "Which of them this is, from 0.", flag_values=command.flags
-)
+CLUSTER = command.choice("cluster", None, ["auto"], "Let JAX detect a Slurm or TPU job.")
+COORDINATOR = command.text("coordinator", None, "HOST:PORT of process 0 of a job.")
+PROCESSES = command.integer("processes", None, "How many processes the job has.")
+PROCESS_ID = command.integer("process_id", None, "Which of them this is, from 0.")
 
 
 @leaving_when_preempted()

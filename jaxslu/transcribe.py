@@ -12,8 +12,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from absl import flags
-
 from jaxslu import cli
 from jaxslu.errors import UserError
 from jaxslu.shards import Shard, parse_shard
@@ -35,33 +33,25 @@ _READ_BY = {
 
 command = cli.Command(__doc__)
 FLAGS = command.flags
-flags.DEFINE_string(
-    "input", None, "Utterances or documents, in any readable format.", FLAGS, required=True
-)
-flags.DEFINE_string("output", None, "The JSONL file to write.", FLAGS, required=True)
-flags.DEFINE_enum(
-    "recogniser", _REAL[0], [*_REAL, "simulated"], "What makes the hypotheses.", FLAGS
-)
-flags.DEFINE_string("language", "en", "The language of the text.", FLAGS)
-flags.DEFINE_string("shard", "0/1", "I/N: only part I, from 0, of N parts of the rows.", FLAGS)
-flags.DEFINE_string("audio", None, "A folder of recordings, each named after a row's id.", FLAGS)
-flags.DEFINE_list("voices", "slt,awb,kal16,rms", "Without --audio, who speaks each row.", FLAGS)
-flags.DEFINE_enum(
-    "search", "full", ["full", "quick", "rough"], "How widely pocketsphinx searches.", FLAGS
-)
-flags.DEFINE_string("model", "openai/whisper-small", "Whisper's hub name or folder.", FLAGS)
+command.text("input", None, "Utterances or documents, in any readable format.", required=True)
+command.text("output", None, "The JSONL file to write.", required=True)
+command.choice("recogniser", _REAL[0], [*_REAL, "simulated"], "What makes the hypotheses.")
+command.text("language", "en", "The language of the text.")
+command.text("shard", "0/1", "I/N: only part I, from 0, of N parts of the rows.")
+command.text("audio", None, "A folder of recordings, each named after a row's id.")
+command.words("voices", "slt,awb,kal16,rms", "Without --audio, who speaks each row.")
+command.choice("search", "full", ["full", "quick", "rough"], "How widely pocketsphinx searches.")
+command.text("model", "openai/whisper-small", "Whisper's hub name or folder.")
 # With less than 15 s, Whisper repeats itself.
-flags.DEFINE_integer("window", 30, "Seconds that Whisper pads a recording to.", 15, 30, FLAGS)
-flags.DEFINE_integer("nbest", 5, "The most hypotheses for a recording.", 1, 100, FLAGS)
-flags.DEFINE_integer(
-    "workers", None, "Processes; by default one a core, or one in all for Whisper.", 1, 1024, FLAGS
+command.integer("window", 30, "Seconds that Whisper pads a recording to.", 15, 30)
+command.integer("nbest", 5, "The most hypotheses for a recording.", 1, 100)
+command.integer(
+    "workers", None, "Processes; by default one a core, or one in all for Whisper.", 1, 1024
 )
-flags.DEFINE_float("wer", 0.25, "The word error rate to simulate.", flag_values=FLAGS)
-flags.DEFINE_string(
-    "pairs", None, "Learn errors from this data's hypotheses, not --input's.", FLAGS
-)
-flags.DEFINE_integer("variants", 1, "Simulated rows for each row.", 1, 1000, FLAGS)
-flags.DEFINE_integer("seed", 0, "Of simulated errors.", flag_values=FLAGS)
+command.number("wer", 0.25, "The word error rate to simulate.")
+command.text("pairs", None, "Learn errors from this data's hypotheses, not --input's.")
+command.integer("variants", 1, "Simulated rows for each row.", 1, 1000)
+command.integer("seed", 0, "Of simulated errors.")
 
 
 class _Data(NamedTuple):
