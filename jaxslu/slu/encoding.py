@@ -108,7 +108,8 @@ class _Encoder:
         self.with_edges: set[str] = set()  # Slot types that are not always just their words.
 
     def chunk(self, examples: Sequence[Example]) -> tuple[_Sequences, _Sequences, np.ndarray]:
-        said, heard, tallies = [], [], []
+        said, tallies = [], []
+        heard: list[list[str]] = []
         tags: list[int] = []
         sources: list[int] = []
         for row in examples:

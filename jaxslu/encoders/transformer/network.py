@@ -10,6 +10,7 @@ from flax import linen as nn
 from jaxtyping import Array, Float, Int, UInt32
 
 from jaxslu.batches.words import MAX_WORDS, WordBatch
+from jaxslu.crf.chain import scan
 from jaxslu.encoders.contract import EncoderNetwork
 from jaxslu.encoders.transformer.families import BUCKETS, Sizes
 from jaxslu.models.dropout import dropout
@@ -47,10 +48,11 @@ class TransformerNetwork(EncoderNetwork):
             drop = functools.partial(dropout, rate=self.dropout, places=places)
             return self._layer(states, bias, drop, *layer), None
 
-        # Traced once. A rolled loop would zero, fill and slice a stack of each saved array.
         noises = None if noise is None else noise + 1 + 2 * jnp.arange(sizes.layers, dtype="uint32")
         layers = self.param("layers", lambda _: _blank_layers(sizes))
-        states, _ = jax.lax.scan(advance, states, (layers, noises), unroll=True)
+        # A CPU predicts faster in a rolled loop, whose gradient would fill stacks of saved arrays.
+        loop = scan if noise is None else jax.lax.scan
+        states, _ = loop(advance, states, (layers, noises), unroll=sizes.layers)
 
         states = jnp.take_along_axis(states, pieces.firsts[..., None], axis=1)
         return jnp.where((time[None] < words.lengths[:, None])[..., None], states, 0)
