@@ -3,9 +3,12 @@
 import doctest
 import importlib
 import json
+import os
 import re
 import shlex
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -16,8 +19,10 @@ from jaxslu import train
 from jaxslu.__main__ import COMMANDS
 from jaxslu.data.documents import SAMPLE
 from jaxslu.experiments.config_file import load_config
+from tools import api_page
 
 ROOT = Path(__file__).parents[1]
+TUTORIAL = ROOT / "docs/tutorial.md"
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 COMMAND = re.compile(
     rf"(?:echo (.*) \| )?(?:jaxslu |python -m jaxslu\.)({'|'.join(COMMANDS)}) (.*)"
@@ -33,6 +38,26 @@ TALK = "Well, we like tea. Do you? They sell maps, and we need them. " * 20
 
 def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.S | re.M)
+
+
+def test_the_tutorial_proves_a_model(tmp_path, monkeypatch, capsys):
+    """A shell runs its commands as they stand."""
+    monkeypatch.chdir(tmp_path)
+    Path("examples").symlink_to(ROOT / "examples")
+    script = f'jaxslu() {{ {shlex.quote(sys.executable)} -m jaxslu "$@"; }}\n'
+    script += "".join(blocks(TUTORIAL, "sh"))
+    environment = os.environ | {"PYTHONPATH": str(ROOT)}
+    printed = subprocess.check_output(["bash", "-ec", script], env=environment, text=True)
+    assert "rows without a recording: 0" in printed
+    verdict = json.loads(Path("runs/tutorial/metrics.json").read_text())["verdict"]
+    assert verdict["intent"]["asr"]["low"] > 0
+    assert json.loads(printed.splitlines()[-1])["intent"] == "play_music"
+    exec(*blocks(TUTORIAL, "python"), {})
+    assert "('genre', 'jazz')" in capsys.readouterr().out
+
+
+def test_the_api_page_is_current():
+    assert api_page.PAGE.read_text() == api_page.page(), "run python -m tools.api_page"
 
 
 @pytest.fixture(scope="module")
@@ -71,13 +96,13 @@ def workplace(example_files, tmp_path, monkeypatch, page, toy_run, sample_run):
         shutil.copy("test.json", "test.jsonl")
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+@pytest.mark.parametrize("page", [p for p in PAGES if p != TUTORIAL], ids=lambda page: page.stem)
 class TestEachPage:
     def test_commands(self, page, workplace, jaxslu_command):
         lines = "".join(blocks(page, "sh")).replace("\\\n", " ").splitlines()
         for typed, name, rest in (m.groups() for m in map(COMMAND.search, lines) if m):
             rest, _, output = rest.partition(" > ")
-            given = re.sub(r' "\$@"$| \$\w+', "", rest)  # What the shell would add is unknown.
+            given = re.sub(r' "\$@".*| \$\w+', "", rest)  # What the shell would add is unknown.
             flags = shlex.split(re.sub(r"\$\w+|SEED", "0", given).rstrip("'"), comments=True)
             flags += ["--data=x"] * (name == "study" and "$@" in rest)
             module = importlib.import_module(f"jaxslu.{name}")
@@ -104,11 +129,13 @@ class TestEachPage:
             if ">>>" not in code and page.stem != "export" and not re.search("[Aa]tis", code):
                 exec(code, names)
 
-    def test_links_lead_somewhere(self, page):
-        for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
-            target = page.parent / file if file else page
-            assert target.exists(), file
-            if anchor:
-                headings = re.findall(r"^#+ (.*)", target.read_text(), re.M)
-                slugs = [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
-                assert anchor in slugs, f"{file}#{anchor}"
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_links_lead_somewhere(page):
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.M)
+            slugs = [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+            assert anchor in slugs, f"{file}#{anchor}"

@@ -75,9 +75,9 @@ def _read_file(
 ) -> Iterator[Recording]:
     name, (head, lines), noted = str(file), formats.open_lines(file), len(notes.notes)
     reader = formats.reader_for(name, head) or transcripts.read
+    if not head and reader is not transcripts.read:
+        raise DataError(f"{name}: the file is empty; did the recogniser finish?")
     if reader is json_rows.read:
-        if not head:
-            raise DataError(f"{name}: the file is empty; did the recogniser finish?")
         rows = [(as_row(value, at, notes), at) for value, at in json_rows.values(lines, name)]
         if len(rows) == 1 and not rows[0][0].keys() & {"id", "file"}:
             rows[0][0]["file"] = name

@@ -1,4 +1,4 @@
-"""The entity and relation value scores of NIST's ACE evaluations. See docs/study.md."""
+"""The entity and relation value scores of NIST's ACE evaluations. See docs/extraction.md."""
 
 import itertools
 from collections import Counter, defaultdict

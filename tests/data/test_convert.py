@@ -122,6 +122,7 @@ def test_a_table_gives_a_row_for_each_recording(write, run):
         ("a.tsv", "u0\tplay some jazz\tplay some jas\n", "a.tsv:1: columns, but no header"),
         ("a.jsonl.txt", '{"asr": "play"}\n{"text": "stop"}', ':2: found no hypothesis under "asr"'),
         ("b.jsonl", [row | {"guess": "lay"} for row in ROWS], "these are the transcripts"),
+        ("u0.tsv", "", "the file is empty"),
         ("u0.json", '{"results": {}}', "not an Amazon Transcribe result"),
     ],
 )

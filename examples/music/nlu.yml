@@ -1,0 +1,1031 @@
+# Synthetic and model-labelled: rows of the music corpus.
+version: "3.1"
+nlu:
+- intent: add_to_playlist
+  examples: |
+    - i want this song on my playlist called [late night](playlist)
+    - could you add this tune to the [car songs](playlist) playlist
+    - update my playlist called [study](playlist) with this track
+    - can we save the current song to the playlist [holiday](playlist)
+    - put the song [purple rain](song) into the playlist [new finds](playlist)
+    - to my [snow day](playlist) mix add the song [shake it off](song)
+    - add the album [revolver](album) to my [workout](playlist) mix
+    - i want this song on the playlist [hidden gems](playlist)
+    - can i add this one to my [house party](playlist) mix
+    - update my playlist called [feel good](playlist) with this song
+    - go ahead and add that song to my [summer nights](playlist) mix
+    - put the song [at last](song) into my [morning coffee](playlist) list
+    - just put the song [here comes the sun](song) on the [summer nights](playlist) playlist
+    - could you add [don't stop believing](song) by [kelly clarkson](artist) to my [bike ride](playlist) list
+    - to my [mom's favorites](playlist) mix add this tune
+    - can i save this one to the playlist [summer](playlist)
+    - add the song [wonderful tonight](song) to [high school](playlist)
+    - add the current track into my [train ride](playlist) playlist
+    - add this over to the playlist [holiday](playlist)
+    - update my [work from home](playlist) mix with this track
+    - open my [bedtime](playlist) playlist and add this
+    - to the playlist [mom's favorites](playlist) add the song [lean on me](song)
+    - open the playlist [work from home](playlist) and add the current track
+    - add the album [moving pictures](album) to my playlist called [family](playlist)
+    - add the album [sketches of spain](album) to my [lunch break](playlist) mix
+    - save this song to my [holiday](playlist) list
+    - add the song [coat of many colors](song) to [summer nights](playlist)
+    - can you add the song [london calling](song) to [evening walk](playlist)
+    - let's add [losing my religion](song) to my [morning run](playlist) list
+    - stick this in my playlist called [running](playlist)
+    - add the album [a night at the opera](album) to the playlist [study](playlist)
+    - open the [train ride](playlist) playlist and save that song
+    - to the playlist [summer](playlist) add this song
+    - add [riders on the storm](song) by [sam cooke](artist) to the playlist [mom's favorites](playlist)
+    - i want you to update the [feel good](playlist) playlist with the song [stand by me](song)
+    - can you put the song [hello](song) in my [game night](playlist) mix
+    - add the album [fearless](album) to my [house party](playlist) playlist
+    - add the album [tapestry](album) to my [barbecue](playlist) mix
+    - please add this song to the playlist [christmas](playlist)
+    - add the track [fast car](song) to [karaoke](playlist)
+    - my [high school](playlist) playlist needs more [disco](genre) added
+    - add the current track to my [mom's favorites](playlist) list
+    - can i save the current track to the [good times](playlist) playlist
+    - save this track to my [beach day](playlist) mix
+    - add the album [a night at the opera](album) to the [study](playlist) playlist
+    - could you add this track to my [train ride](playlist) playlist
+    - i want this song on my playlist called [family](playlist)
+    - just save this track to my [wedding](playlist) playlist
+    - open the playlist [beach day](playlist) and add this one
+    - update the [summer nights](playlist) playlist with the song [new york new york](song)
+    - i want you to add the album [revolver](album) to my [workout](playlist) list
+    - include this in the [mom's favorites](playlist) playlist
+    - grab that song and put it in my [gym](playlist) playlist
+    - the playlist [late night](playlist) needs this one added
+    - add the album [moving pictures](album) to the [beach day](playlist) playlist
+    - to my [christmas](playlist) mix add that song
+    - my playlist called [car songs](playlist) needs more [punk](genre) added
+    - add this tune onto my [study](playlist) mix
+    - i want that song on the [good times](playlist) playlist
+    - include the current track in my [birthday party](playlist) list
+    - please add this one onto my [morning coffee](playlist) mix
+    - open my [reading](playlist) mix and save that song
+    - can i save that song to my [study](playlist) playlist
+    - add the current song to my [road trip](playlist) list
+    - let's save [feeling good](song) to the [vacation](playlist) playlist
+    - add [what a wonderful world](song) by [red hot chili peppers](artist) to the [house party](playlist) playlist
+    - to my playlist called [coffee break](playlist) add the song [counting stars](song)
+    - save the current track in my playlist called [beach day](playlist)
+    - stick the current track in my [vacation](playlist) playlist
+    - update my playlist called [kids](playlist) with this one
+    - please add [here comes the sun](song) by [kenny rogers](artist) to my [house party](playlist) list
+    - open my [running](playlist) playlist and add the current track
+    - i want you to put the song [love story](song) on the playlist [house party](playlist)
+    - can i save this tune to my [evening walk](playlist) mix
+    - the playlist [shower](playlist) needs the current song added
+    - to my [car songs](playlist) mix add the song [let it be](song)
+    - please put the song [with or without you](song) into the playlist [barbecue](playlist)
+    - could you update my [morning run](playlist) mix with this track
+    - i want the current song on the [rainy day](playlist) playlist
+    - let's save [when doves cry](song) to the [work from home](playlist) playlist
+    - please add this track onto my [lunch break](playlist) mix
+- intent: identify_song
+  examples: |
+    - is this [wonderful tonight](song) by [james brown](artist)
+    - is this the song [i will survive](song) by [bob marley](artist)
+    - what is playing right now
+    - is this track by [jennifer lopez](artist)
+    - what is the name of this tune
+    - tell me what's playing
+    - who's the artist on that song
+    - what's the title of this track
+    - who's the singer on this track
+    - which album is that song from
+    - find out who sings [perfect day](song)
+    - what is this song called
+    - what are we listening to
+    - what album is [both sides now](song) from
+    - what's the title of this tune
+    - what am i listening to
+    - who recorded the album [random access memories](album)
+    - what album is this on
+    - which artist recorded that song
+    - what am i listening to right now
+    - could you tell me what's playing
+    - please identify this for me
+    - what is that song called
+    - what is the current track called
+    - what's this called
+    - is this the song [three little birds](song) by [mariah carey](artist)
+    - what artist is playing
+    - which singer is this
+    - name this
+    - what track is that right now
+    - what track is playing right now
+    - what is this called
+    - is the current song from the album [moving pictures](album)
+    - who's the band on the current track
+    - what's playing at the moment
+    - is this tune from the [early sixties](decade)
+    - can you tell me who this is
+    - who is the singer behind this track
+    - what album is [sunday morning](song) on
+    - which singer is playing
+    - what album is this tune on
+    - is that song by [the beatles](artist)
+    - can you name this
+    - what tune is this in the [loft](room)
+    - what singer is playing
+    - i wonder what album has that song
+    - who released the album [rubber soul](album)
+    - who made the album [midnight marauders](album)
+    - what artist recorded this song
+    - what is on in my [bathroom](room)
+    - what song is playing
+    - is the current song by [pink floyd](artist)
+    - can you name this one
+    - identify that song
+    - is the current track from the [late eighties](decade)
+    - what artist is this
+    - who is the singer of the current track
+    - what is on at the moment
+    - what am i listening to in the [kitchen](room)
+    - can you find out who wrote [take five](song)
+    - who released the album [hounds of love](album)
+    - who's the singer of that song
+    - what are we listening to in my [library](room)
+    - is this [strawberry fields forever](song) by [stevie wonder](artist)
+    - i wonder who wrote this track
+    - who made the album [tapestry](album)
+    - who's the artist on this track
+    - is this [with or without you](song) by [blondie](artist)
+    - who made the album [exile on main street](album)
+    - is this one by [john denver](artist)
+    - what is this track called
+    - who made the album [automatic for the people](album)
+    - i wonder who sings this track
+    - what tune is that on the [library](room) speaker
+    - who's the singer on this song
+    - what is on now
+    - which album is [no woman no cry](song) from
+    - what is the current song called
+    - is this by [simon and garfunkel](artist)
+    - what's the current track called
+    - i wonder who wrote the current track
+    - is the current song by [the black keys](artist)
+    - what's playing now
+    - is this the song [london calling](song) by [mozart](artist)
+    - what's the name of this track
+    - i want you to tell me what song this is
+    - what tune is playing
+    - is this one from the album [moving pictures](album)
+    - is this song from the [nineteen sixties](decade)
+    - what am i listening to in the [loft](room)
+    - look up who wrote [no woman no cry](song)
+    - is this one from the [fifties](decade)
+    - is the current track from the [early sixties](decade)
+    - is this song by [janet jackson](artist)
+    - i want you to tell me what's playing
+- intent: like_song
+  examples: |
+    - rate that song five stars
+    - i really like this tune
+    - i really love that one by [fleetwood mac](artist)
+    - this is my favorite
+    - thumbs up on the song [free bird](song)
+    - give that song a thumbs up
+    - i just love this tune
+    - this is amazing
+    - go ahead and mark that song as a favorite
+    - mark the current song as a favorite
+    - rate this track five stars
+    - remember that i love the song [autumn leaves](song)
+    - thumbs up for this one
+    - what a beautiful song
+    - this tune is my favorite
+    - favorite this track
+    - rate this five stars
+    - thumbs up for this
+    - what a amazing tune
+    - i'm loving that song
+    - i'm enjoying this one
+    - favorite this tune
+    - can you mark the album [sticky fingers](album) as liked
+    - i love this one
+    - go ahead and mark the song [penny lane](song) as a favorite
+    - go ahead and mark the song [my girl](song) as a favorite
+    - could you like that song for me
+    - i just like that song
+    - favorite the current song
+    - i love this
+    - thumbs up to this one
+    - i want you to give this song five stars
+    - what a beautiful tune
+    - just like the current track
+    - i just love this one
+    - i really love this one
+    - rate this tune five stars
+    - i'm enjoying this
+    - rate the album [lemonade](album) five stars
+    - give the current track a like
+    - could you rate this one five stars
+    - give this tune five stars
+    - go ahead and save this track as a favorite
+    - save this one as a favorite
+    - mark the song [fast car](song) as a favorite
+    - thumbs up on this one
+    - remember that i like the song [blue in green](song)
+- intent: next_track
+  examples: |
+    - let's move past this
+    - start playing the next one
+    - end this tune and go to the next
+    - move on to the next song in my [loft](room)
+    - in the [guest bedroom](room) play the next song
+    - just move on to the next one in my [bedroom](room)
+    - can we skip this tune
+    - next tune on the [living room](room) speaker
+    - i've had enough of this song next
+    - move on to the next track
+    - i've had enough of the current track next
+    - play a different track
+    - get me the next song
+    - can we move past the current track
+    - in the [back yard](room) skip the current track
+    - hit next
+    - get me the next one
+    - in the [workshop](room) skip this track
+    - play me the next track
+    - stop this tune and go to the next one
+    - i want you to play the next song in the [garage](room)
+    - hit skip on this tune
+    - not this one move on
+    - in the [attic](room) skip this tune
+    - could you skip this tune
+    - give me the next track
+    - skip this on the [hallway](room) speaker
+    - next track please
+    - let's move on from that song
+    - i want you to skip the current track
+    - play the next track
+    - i'm tired of this tune next
+    - end the current song and go to the next one
+    - can i skip this track
+    - i want you to move on to the next one
+    - next tune in the [den](room)
+    - please skip over that song by [simon and garfunkel](artist)
+    - let's move on from this
+    - skip over this song by [drake](artist)
+    - can we move past this song
+    - i've had enough of this track next
+    - can we skip this track
+    - skip past this by [sting](artist)
+    - not this one next
+    - get me the next track
+    - can we move past this tune
+    - go ahead and skip to the next track
+    - skip over the current song by [dean martin](artist)
+    - play me the next song
+    - in the [living room](room) play the next song
+    - skip to the next track
+    - skip this song please
+    - next tune
+    - skip past that song by [jennifer lopez](artist)
+    - end the current track and play the next one
+    - jump to the next song
+    - let's move on from this one
+    - would you skip past that song by [green day](artist)
+- intent: pause_music
+  examples: |
+    - put the song on pause
+    - i'm done listening turn it off
+    - i want you to put the track on pause
+    - turn the song off on the [back yard](room) speaker
+    - wait pause the song
+    - i want the song off in my [nursery](room)
+    - please hold the music for a second
+    - i'm done listening so turn it off
+    - stop playing in the [home office](room)
+    - stop playing in my [library](room)
+    - go ahead and stop the song
+    - can you stop the song
+    - hold on stop it
+    - i want you to make the song stop
+    - i'm done listening stop the radio
+    - make the radio stop
+    - make playback stop
+    - pause this
+    - could you pause it
+    - go ahead and shut the song off
+    - let's stop the radio
+    - i want this song off
+    - could you make the song stop
+    - stop the radio someone is at the door
+    - go ahead and pause the song
+    - let's stop the song
+    - pause the music someone is at the door
+    - please stop playing in the [bathroom](room)
+    - make the album stop
+    - i want the radio off
+    - stop playing this on the [sun room](room) speaker
+    - just make the music stop
+    - wait pause that
+    - can you stop the track
+    - put this song on pause
+    - i want playback to stop
+    - pause the song
+    - i want my music off
+    - i want you to hold the album for a moment
+    - in the [library](room) stop playback
+    - will you pause everything
+    - could you pause playback in the [bathroom](room)
+    - put playback on hold
+    - go ahead and pause that
+    - i'm finished listening turn it off
+    - stop playing that on the [kitchen](room) speaker
+    - hold the song for a minute
+    - can you stop it
+    - put the music on pause
+    - just pause the radio
+    - stop the track i have a call
+    - hang on stop the radio
+    - please stop playback
+    - i'm done listening stop playback
+    - hang on pause it
+    - shut off the radio
+    - pause the music
+    - pause the album
+    - hold playback for a second
+    - i want you to stop playing in the [den](room)
+    - i want the album to stop
+    - hold the album for a minute
+    - switch the album off in my [attic](room)
+    - please stop playing
+    - turn off the album on the [guest room](room) speaker
+    - pause the music i have a call
+    - just switch my music off in the [living room](room)
+    - in the [living room](room) pause the track
+    - hold on pause that
+- intent: play_music
+  examples: |
+    - i feel like listening to songs by [pet shop boys](artist)
+    - shuffle music by [genesis](artist)
+    - i need to hear the [good times](playlist) playlist
+    - put on the live version of [boys of summer](song)
+    - start playing music that sounds like [queen](artist)
+    - play [nineteen sixties](decade) [big band](genre)
+    - look up the song [november rain](song) and play it
+    - start playing [the beatles](artist)
+    - some [sad](mood) songs please
+    - could you put on the album [private dancer](album)
+    - i want to listen to some [pop](genre)
+    - i'd love to hear the song [crazy](song)
+    - play the live version of [love story](song) by [sam cooke](artist)
+    - let's hear something by [paul simon](artist)
+    - how about an album by [paul mccartney](artist)
+    - i feel like hearing songs by [mozart](artist)
+    - let's listen to some music by [bryan adams](artist)
+    - i want to listen to some [country](genre)
+    - some [slow](mood) songs please
+    - in the [nursery](room) play something [joyful](mood)
+    - play [the gambler](song) from the album [dark side of the moon](album)
+    - i'd like to listen to some [disco](genre) from the [late seventies](decade)
+    - put the album [revolver](album) on
+    - put on [strange fruit](song)
+    - put on the live version of [purple rain](song)
+    - search for the song [my girl](song) and play it
+    - is there anything by [mozart](artist)
+    - what about an album by [peter gabriel](artist)
+    - play [eighties](decade) [folk rock](genre) music
+    - start playing a song from my [train ride](playlist) playlist
+    - play [early nineties](decade) [smooth jazz](genre) music
+    - [respect](song) by [james brown](artist) please
+    - can i have some [moody](mood) [new wave](genre)
+    - shuffle all my songs by [daft punk](artist)
+    - play me [the gambler](song) from the album [rubber soul](album)
+    - i would like to hear my playlist called [bedtime](playlist)
+    - can we hear some [relaxing](mood) [reggae](genre)
+    - could you put the song [purple rain](song) on
+    - get me the best of [blondie](artist)
+    - please put on [sixties](decade) [punk](genre)
+    - can we hear some [cozy](mood) [rock and roll](genre)
+    - put the album [the river](album) on
+    - in the [guest room](room) play some [salsa](genre)
+    - put some [flamenco](genre) music on
+    - i want you to put on some [flamenco](genre)
+    - please put on [fleetwood mac](artist)
+    - i'd like to hear my [vacation](playlist) list
+    - can you play [running up that hill](song) by [fleetwood mac](artist)
+    - i would like to listen to my playlist called [good times](playlist)
+    - in the [workshop](room) play something [sad](mood)
+    - what about something by [otis redding](artist)
+    - in the [living room](room) play some [southern rock](genre)
+    - will you put some [electronic](genre) music on
+    - what about something by [carole king](artist)
+    - i feel like listening to songs by [mozart](artist)
+    - play me the song called [sweet home alabama](song)
+    - just play the live version of [love story](song)
+    - i'd like to hear my [mom's favorites](playlist) list
+    - start playing some [classical](genre) music
+    - play [late eighties](decade) [funk](genre) hits
+    - some [peaceful](mood) music please
+    - will you put on the album [rumors](album)
+    - play me some [latin jazz](genre) music
+    - play [late seventies](decade) [rap](genre) hits
+    - will you play a track from my [coffee break](playlist) mix
+    - can i hear some [mellow](mood) [latin jazz](genre)
+    - let's listen to a song by [james taylor](artist)
+    - put on music that sounds like [the supremes](artist)
+    - put on the track [careless whisper](song)
+    - i want to listen to the playlist [beach day](playlist)
+    - search for the song [every breath you take](song) and play it
+    - shuffle songs by [bruno mars](artist)
+    - is there any [punk](genre) to play
+    - i'd love some [techno](genre)
+    - i'd love some [southern rock](genre)
+    - find the song [sunday morning](song) and play it
+    - have you got any [salsa](genre)
+    - play the track [somebody to love](song)
+    - look up the song [here comes the sun](song) and play it
+    - play [feeling good](song)
+    - i feel like hearing some [smooth jazz](genre)
+    - i'd love something [upbeat](mood) now
+    - just start playing [mid eighties](decade) [grunge](genre)
+    - i need to listen to some [smooth jazz](genre)
+    - play the song called [london calling](song)
+    - would you start playing something [happy](mood) in the [guest bedroom](room)
+    - let's have some music by [james brown](artist)
+    - i'd like to hear some [heavy metal](genre)
+    - i want to hear some [jazz](genre)
+    - just put on music by [fleetwood mac](artist)
+    - find the song [proud mary](song) and play it
+    - play the track [don't stop believing](song)
+    - play me [pretty woman](song)
+    - would you start playing the track [another brick in the wall](song)
+    - [lean on me](song) by [lady gaga](artist) please
+    - i feel like listening to songs by [beastie boys](artist)
+    - what about an album by [kenny rogers](artist)
+    - i need to hear some [rock and roll](genre)
+    - i want you to put on [nineteen seventies](decade) [punk rock](genre)
+    - put the album [fearless](album) on
+    - shuffle songs by [buddy holly](artist)
+    - in the [bedroom](room) play something [peaceful](mood)
+    - would you play me the album [graceland](album)
+    - in the [den](room) play some [heavy metal](genre)
+    - could you play the song [no woman no cry](song)
+    - can i have some [happy](mood) [blues](genre)
+    - shuffle songs by [bob marley](artist)
+    - put on anything by [the beach boys](artist)
+    - i feel like listening to some [jazz](genre)
+    - can we listen to some [dramatic](mood) [disco](genre)
+    - start playing the live version of [drivers license](song)
+    - put some [pop](genre) music on in the [den](room)
+    - please start playing some [smooth jazz](genre) music in the [guest bedroom](room)
+    - i'd like to hear my playlist called [car songs](playlist)
+    - play some [latin jazz](genre)
+    - give me the best of [daft punk](artist)
+    - put the song [love story](song) on
+    - i'd love some [funk](genre) now
+    - start playing [africa](song) from the album [a night at the opera](album)
+    - start playing [nineties](decade) [funk](genre)
+    - shuffle all my songs by [al green](artist)
+    - start playing [katy perry](artist) please
+    - play me the live version of [shape of you](song)
+    - get me the best of [jack johnson](artist)
+    - put on some [southern rock](genre) on the [kitchen](room) speaker
+    - will you put the album [red headed stranger](album) on
+    - would you start playing a song from my [date night](playlist) mix
+    - some [moody](mood) music in the [guest bedroom](room) please
+    - play the live version of [firework](song)
+    - in the [garage](room) play music by [eric clapton](artist)
+    - i need to listen to some [soft rock](genre)
+    - let's listen to something by [lou reed](artist)
+    - i'd like to listen to the playlist [late night](playlist)
+    - what about a song by [imagine dragons](artist)
+    - play me something [chill](mood) in my [hallway](room)
+    - i want you to start playing [sting](artist)
+    - look up the song [autumn leaves](song) and play it
+    - i want you to put the album [houses of the holy](album) on
+    - have you got any [smooth jazz](genre) to play
+    - i need to listen to some [trance](genre)
+    - let's listen to a song by [patti smith](artist)
+    - will you play something [cozy](mood)
+    - just play the song [georgia on my mind](song) in the [garage](room)
+    - put some [ragtime](genre) music on
+    - would you shuffle everything by [michael jackson](artist)
+    - give me the best of [genesis](artist)
+    - go ahead and put some [punk rock](genre) on in the [guest room](room)
+    - put the album [full moon fever](album) on
+    - put the album [hounds of love](album) on
+    - start playing a song by [bruno mars](artist)
+    - i'd love something [joyful](mood) now
+    - can we listen to some [soothing](mood) [new wave](genre)
+    - i would like to hear some [punk rock](genre) from the [nineteen sixties](decade)
+    - let's have some [upbeat](mood) music
+    - start playing something from my playlist called [morning run](playlist)
+    - could you start playing the song called [summertime](song)
+    - please shuffle all my songs by [the black keys](artist)
+    - i'd love some [heavy metal](genre)
+    - get me some [cozy](mood) songs
+    - some [angry](mood) songs please
+    - i'd love something [happy](mood)
+    - give me the best of [beethoven](artist)
+    - do you have anything by [genesis](artist)
+    - start playing [autumn leaves](song)
+    - find the song [new york new york](song) and play it
+    - start playing the album [appetite for destruction](album) by [donna summer](artist)
+    - i need to hear the playlist [house party](playlist)
+    - search for the song [bad romance](song) and play it
+    - i feel like hearing some [classical](genre)
+    - could you play the live version of [strange fruit](song)
+    - give me the best of [backstreet boys](artist)
+    - play me [losing my religion](song) from the album [pure heroine](album)
+    - some [happy](mood) music please
+    - put some [folk rock](genre) music on
+    - [new york new york](song) by [bill withers](artist) please
+    - do you have anything by [john denver](artist)
+    - play me the track [ain't no sunshine](song) on the [master bedroom](room) speaker
+    - can you put some [punk rock](genre) on in the [loft](room)
+    - can you play [late eighties](decade) [classical](genre)
+    - give me a few [cozy](mood) tunes
+    - [landslide](song) by [janet jackson](artist) please
+    - put some [southern rock](genre) on in the [hallway](room)
+    - would you play [bob marley](artist)
+    - i feel like listening to songs by [missy elliott](artist)
+    - i would like to listen to some [funk](genre)
+    - what about a song by [the white stripes](artist)
+    - play [eye of the tiger](song) from the album [sea change](album)
+    - play me music that sounds like [janet jackson](artist)
+    - just play me [sixties](decade) [rock and roll](genre)
+    - what about something by [johnny cash](artist)
+    - go ahead and put the song [blinding lights](song) on
+    - would you play me something that sounds like [blondie](artist)
+    - put on [nineteen seventies](decade) [grunge](genre)
+    - what about something by [kenny rogers](artist)
+    - play the track [at last](song)
+    - play music by [prince](artist)
+    - put some [rock and roll](genre) on in my [hallway](room)
+    - i feel like listening to songs by [kelly clarkson](artist)
+    - will you shuffle music by [red hot chili peppers](artist)
+    - play something from my [new finds](playlist) mix
+    - please put on [eye of the tiger](song) in my [back yard](room)
+    - start playing [candle in the wind](song) by [genesis](artist)
+    - let's hear a song by [genesis](artist)
+    - i want to listen to some [reggae](genre)
+    - [blue in green](song) by [billie holiday](artist) please
+    - i feel like listening to some [blues](genre)
+- intent: play_radio
+  examples: |
+    - tune into [one oh three point five](station)
+    - i need to listen to [ninety one point five](station) on the radio
+    - could you switch to [ninety four point seven](station) radio
+    - go ahead and tune in to [blue ridge](station)
+    - turn on the radio
+    - tune to [metro](station)
+    - go ahead and change the station to [blue ridge](station)
+    - play me the radio station [river valley](station)
+    - go ahead and play me a [mid eighties](decade) station
+    - find a station with [funky](mood) music
+    - change the channel to [island](station)
+    - go ahead and switch the radio on in the [bedroom](room)
+    - could you switch the station to [lone star](station)
+    - find a radio station with [dreamy](mood) music
+    - tune in to some [country](genre) radio
+    - i want you to tune the radio to [liberty](station)
+    - find a station with [cheerful](mood) music
+    - could you play [campus](station) radio
+    - put on the station [hot ninety seven](station)
+    - tune in to some [jazz](genre) radio
+    - i want to hear the radio
+    - i want you to go to [great lakes](station) radio
+    - i'd like to listen to [lone star](station) on the radio
+    - switch to [ninety four point seven](station) radio
+    - i would like to listen to the radio
+    - i'd like to listen to the radio in the [nursery](room)
+    - can you start playing the radio station [pacific](station)
+    - tune the radio to [campus](station)
+    - put the radio on
+    - i need to hear the radio in the [hallway](room)
+    - let's have [hot ninety seven](station) radio
+    - tune in to [blue ridge](station)
+    - play me the radio station [galaxy](station)
+    - switch to [north star](station) radio
+    - tune to some [grunge](genre) radio
+    - put on the radio
+    - put on [ninety one point five](station) radio in the [guest bedroom](room)
+    - is there a station with [dreamy](mood) music
+    - go ahead and play a [eighties](decade) station
+    - find a station with [slow](mood) music
+    - will you go to [heart](station) radio
+    - turn on the radio in the [guest bedroom](room)
+    - i would like to hear [sunset strip](station) on the radio
+    - could you tune the radio to [blue ridge](station)
+    - change the channel to [great lakes](station)
+    - is there a station with [upbeat](mood) music
+    - play me the radio station [horizon](station)
+    - please tune into [horizon](station)
+    - would you put on a [late sixties](decade) station
+    - could you tune the radio to [national public](station)
+    - please tune the radio to [heart](station)
+    - can you switch the channel to [magic](station)
+    - will you start playing [liberty](station) radio
+    - i'd like to listen to [metro](station) on the radio
+    - will you start playing [pacific](station) radio
+    - turn the radio on
+    - switch to [blue ridge](station) radio
+    - can you tune to some [trance](genre) radio
+    - start playing a [seventies](decade) station
+    - would you put on a [mid eighties](decade) station
+    - tune to some [smooth jazz](genre) radio
+    - what about the [city beat](station) station
+    - i would like to listen to the radio in the [home office](room)
+    - will you tune into [ninety eight point nine](station)
+    - tune to some [blues](genre) radio
+- intent: previous_track
+  examples: |
+    - switch to the previous track in my playlist called [beach day](playlist)
+    - start playing the previous one
+    - back to the last one please
+    - back to the previous song
+    - get me the previous one on the album
+    - bring back the last song
+    - give me the previous one
+    - jump back one track
+    - repeat the last one
+    - bring back the last track
+    - please go back a song in the [guest bedroom](room)
+    - previous song please
+    - give me the previous song instead
+    - jump back one song
+    - please play the one before the current track
+    - i need to listen to the last song again
+    - back to the last song please
+    - go back a song
+    - i would like to listen to the last track again
+    - repeat the previous track
+    - please play the track before this song
+    - play the track before this tune
+    - i'd like to hear the last one again
+    - repeat the last track
+    - replay the previous track
+    - skip back one song
+    - i want to listen to the last track again
+    - i would like to listen to the last one again
+    - bring back the last one
+    - jump back a track
+    - play the one before this track
+    - previous tune please
+    - in the [master bedroom](room) play the previous song
+    - press previous
+    - play the track before that song
+    - i want to listen to the previous track again
+    - play me the previous song
+    - hit back
+    - back to the previous track
+    - play the song before this track
+    - replay the last track
+    - go ahead and go back to the last song on the [workshop](room) speaker
+    - give me the previous track
+    - i want you to bring back the last song
+    - i want you to put on the previous song
+    - go back a song in the [kitchen](room)
+    - replay the last one
+    - previous track please
+    - in the [guest room](room) play the previous song
+- intent: remove_from_playlist
+  examples: |
+    - open my [holiday](playlist) mix and delete this track
+    - let's remove [heart of gold](song) from the playlist [dad's picks](playlist)
+    - find [blue in green](song) in the [gym](playlist) playlist and delete it
+    - just take the album [talking book](album) off the playlist [running](playlist)
+    - i'd like to drop the current track from [dance party](playlist)
+    - i want to remove this from [coffee break](playlist)
+    - i don't want this track on my [late night](playlist) mix anymore
+    - i need to drop this one from [new finds](playlist)
+    - just take the current song off my [driving](playlist) mix
+    - remove the song [umbrella](song) from [barbecue](playlist)
+    - delete this tune from my playlist called [mom's favorites](playlist)
+    - get rid of this from the [coffee break](playlist) playlist
+    - that song doesn't belong in the playlist [summer](playlist)
+    - please remove the track [bad romance](song) from [road trip](playlist)
+    - i'd like to delete this from [bike ride](playlist)
+    - can you delete [hello](song) by [the white stripes](artist) from my playlist called [kids](playlist)
+    - just remove that song from my [dinner party](playlist) list
+    - take the current song off the playlist [workout](playlist)
+    - will you delete this song from the playlist [work from home](playlist)
+    - remove [smooth criminal](song) by [kings of leon](artist) from my [late night](playlist) mix
+    - i would like to drop the current track from [morning coffee](playlist)
+    - i want to delete this one from [summer nights](playlist)
+    - get rid of this from my [workout](playlist) list
+    - look up [drivers license](song) in my [coffee break](playlist) playlist and remove it
+    - delete [fields of gold](song) by [the cure](artist) from my [evening walk](playlist) mix
+    - look up [fast car](song) in the playlist [family](playlist) and remove it
+    - remove [seven nation army](song) by [bruno mars](artist) from the playlist [train ride](playlist)
+    - would you delete [sunday morning](song) by [sheryl crow](artist) from my [late night](playlist) mix
+    - i don't want the current track in the playlist [beach day](playlist) anymore
+    - delete [yellow submarine](song) by [dean martin](artist) from my [car songs](playlist) list
+    - let's drop [careless whisper](song) from my playlist called [new finds](playlist)
+    - open my [evening walk](playlist) mix and remove this track
+    - let's remove [three little birds](song) from my playlist called [snow day](playlist)
+    - remove this track from my [christmas](playlist) playlist
+    - i'd like to delete this track from [train ride](playlist)
+    - will you remove this song from my playlist called [kids](playlist)
+    - get rid of the current track from my [birthday party](playlist) mix
+    - let's drop [strange fruit](song) from my [rainy day](playlist) playlist
+    - remove the track [like a rolling stone](song) from [evening walk](playlist)
+    - remove this tune from the playlist [deep focus](playlist)
+    - delete this song from my playlist called [summer nights](playlist)
+    - will you take the album [appetite for destruction](album) off my [mom's favorites](playlist) mix
+    - look up [hound dog](song) in my playlist called [car songs](playlist) and remove it
+    - get rid of this song from my [all time greats](playlist) list
+    - could you get rid of this tune on my [lunch break](playlist) list
+    - get rid of this one on the [date night](playlist) playlist
+    - look up [heart of gold](song) in the [train ride](playlist) playlist and delete it
+    - find [london calling](song) in the [high school](playlist) playlist and delete it
+    - clear the [trance](genre) out of my [coffee break](playlist) playlist
+    - i'd like to remove this from [gym](playlist)
+    - delete [with or without you](song) by [barry white](artist) from my [shower](playlist) list
+    - take that song off my [lunch break](playlist) list
+    - let's remove [candle in the wind](song) from my [holiday](playlist) list
+    - this track doesn't belong on the playlist [gym](playlist)
+    - open my [snow day](playlist) mix and remove the current song
+    - that song doesn't belong in the [bedtime](playlist) playlist
+    - delete the current song from the playlist [snow day](playlist)
+- intent: resume_music
+  examples: |
+    - i want you to take the radio off pause
+    - can i keep listening in my [loft](room)
+    - could you resume what we were listening to
+    - just continue what we were listening to
+    - i need to resume playback
+    - resume the track in the [back yard](room)
+    - let's carry on with the album
+    - continue playing
+    - please carry on with the radio
+    - take the song off pause
+    - hit continue
+    - can you play the song from where we left off
+    - will you continue what i was playing
+    - can you resume my music
+    - continue the track
+    - in the [home office](room) resume this song
+    - could you switch the music back on in the [kitchen](room)
+    - let's carry on with the music
+    - let's carry on with the track
+    - can you resume the album in the [upstairs bathroom](room)
+    - please take the radio off hold
+    - let's carry on with my music
+    - i would like to resume the music
+    - can i carry on listening on the [sun room](room) speaker
+    - just continue the track
+    - i want to continue playback
+    - take the album off pause
+    - go on with the album
+    - let's resume the music
+    - i'd like to resume my music now
+    - please resume playing playback
+    - can you take the album off pause
+    - in the [sun room](room) continue my music
+    - go on with my music
+    - continue playback
+    - switch my music back on in my [living room](room)
+    - can i continue listening
+    - could you resume this song in the [hallway](room)
+    - resume the music
+    - play playback from where we left off
+    - hit resume on the radio
+    - press continue on the song
+    - i'm back so resume the track
+    - continue the song
+    - in the [garage](room) resume the music
+    - switch this song back on
+    - i'm back keep playing my music
+    - switch the track back on
+    - i'm back so keep playing the track
+    - could you play the song from where we paused
+    - resume playing
+    - continue playing in the [bedroom](room)
+    - take the radio off pause
+    - play the album from where we left off
+    - carry on playing the album
+    - just take this song off pause
+    - take the music off hold
+    - carry on playing playback
+    - could you take the track off pause
+- intent: set_sleep_timer
+  examples: |
+    - sleep timer [an hour and a half](duration)
+    - can i have a sleep timer for [twenty five minutes](duration)
+    - could you pause playback in [sixty minutes](duration)
+    - sleep timer for [thirty seconds](duration) please
+    - i'm going to sleep turn off after [one hour](duration)
+    - i'm going to bed stop after [one hour](duration)
+    - stop the music after [one hour](duration)
+    - start the sleep timer for [fifty minutes](duration)
+    - sleep timer [three hours](duration)
+    - put the track on a timer for [half an hour](duration)
+    - i'm going to sleep turn off after [twenty five minutes](duration)
+    - sleep timer [sixty minutes](duration)
+    - let's end playback after [two hours](duration)
+    - after [an hour and a half](duration) turn off the song
+    - can we have a sleep timer for [thirty seconds](duration)
+    - let's stop the song after [one hour and ten minutes](duration)
+    - sleep timer for [half an hour](duration) please
+    - sleep timer [fifteen minutes](duration)
+    - let's end this song after [one hour and ten minutes](duration)
+    - i want the song off in [one hour](duration)
+    - i'm going to sleep stop in [fifty minutes](duration)
+    - i want the music to stop after [thirty minutes](duration)
+    - let's end the music in [ten minutes](duration)
+    - change the sleep timer to [two minutes](duration)
+    - turn off my music in [two and a half hours](duration)
+    - put the music on a timer for [five minutes](duration)
+    - go ahead and shut off the track in [three minutes](duration)
+    - let's stop this song after [twenty five minutes](duration)
+    - pause my music in [fifty minutes](duration)
+    - go to sleep after [an hour and a half](duration)
+    - i want playback to stop after [five minutes](duration)
+    - can we have a sleep timer of [two and a half hours](duration)
+    - can we get a sleep timer of [one hour and ten minutes](duration)
+    - start a sleep timer for [fifty minutes](duration)
+    - pause my music after [half an hour](duration)
+    - after [twenty minutes](duration) pause the song
+    - switch off this song after [two and a half hours](duration)
+    - i want the song to stop in [seventy five minutes](duration)
+    - pause the music after [an hour and a half](duration)
+    - would you set the timer to [fifteen minutes](duration)
+    - in [twenty minutes](duration) pause the music
+- intent: set_volume
+  examples: |
+    - in the [back yard](room) set the volume to [nine](level)
+    - the volume should be [forty percent](level)
+    - change the volume to [ten percent](level)
+    - in the [nursery](room) set the volume to [twenty five](level)
+    - [eleven](level) volume in the [library](room) please
+    - the volume should be [nine](level) in my [kitchen](room)
+    - in the [workshop](room) set the volume to [ninety percent](level)
+    - would you adjust the volume to [ten percent](level)
+    - set the [loft](room) volume to [sixty percent](level)
+    - will you put the music on [eight](level)
+    - [medium](level) volume please
+    - in the [nursery](room) set the volume to [three](level)
+    - could you adjust the volume to [forty percent](level)
+    - set it to volume [one](level)
+    - could you set the volume to [medium](level)
+    - volume [one hundred percent](level)
+    - [one hundred percent](level) volume on the [library](room) speaker please
+    - the volume should be [one](level)
+    - please set the [kitchen](room) volume to [forty five percent](level)
+    - [eight](level) volume please
+    - in the [sun room](room) set the volume to [three](level)
+    - put the volume at [one](level)
+    - put the music at [one](level)
+    - put the music at [ninety percent](level)
+    - set the [library](room) speaker to [twenty five](level)
+    - set the volume at [thirty percent](level) in the [garage](room)
+    - [forty five percent](level) volume in the [sun room](room) please
+    - can i have the volume at [forty five percent](level)
+    - volume [twenty five](level) please
+    - switch to volume [four](level)
+    - the volume should be [twenty](level) in the [attic](room)
+    - i want you to bring the volume to [ninety percent](level)
+    - the volume should be at [ten](level)
+    - bring the volume to [eight](level)
+    - can we have the sound at [ninety percent](level)
+    - can you set the sound at [seven](level)
+    - set it to [ten percent](level)
+    - set the volume to [forty five percent](level) in my [garage](room)
+    - will you put the volume at [two](level)
+    - would you set the volume at [medium](level) in the [home office](room)
+    - bring the sound to [twenty five](level)
+    - switch to volume [fifteen](level)
+    - bring the sound to [eight](level)
+    - put the sound at [forty five percent](level)
+    - go to volume [thirty percent](level)
+    - go ahead and set the [guest bedroom](room) speaker to [sixty five percent](level)
+    - switch to volume [sixty five percent](level)
+    - will you set it to volume [thirty percent](level)
+    - can we have the sound at [four](level)
+- intent: volume_down
+  examples: |
+    - could you bring the volume down
+    - volume down a little bit
+    - make it slightly softer
+    - can i have less volume
+    - turn the volume down
+    - not so loud please
+    - lower volume
+    - turn this down in the [workshop](room)
+    - can you keep the volume down on the [hallway](room) speaker
+    - i need to lower the volume
+    - bring the sound down
+    - not so loud
+    - make that song softer
+    - can i have less volume in my [sun room](room)
+    - turn it down a touch
+    - bring the volume down a little
+    - could you keep the music down
+    - bring the sound down a touch
+    - i'd like to reduce the volume
+    - can we get less volume
+    - i want you to keep the volume down in the [bedroom](room)
+    - keep the volume down in the [guest bedroom](room)
+    - in the [back yard](room) turn it down
+    - play the current song more quietly
+    - turn the music down
+    - play it more quietly in the [master bedroom](room)
+    - play that song more quietly
+    - play it softer
+    - bring the volume down
+    - go ahead and keep the music down
+    - can i get it quieter
+    - turn down the music a little bit
+    - can i have less volume in my [upstairs bathroom](room)
+    - bring the sound down a lot
+    - keep the music down
+    - turn this down
+    - keep the noise down
+    - can you make this one softer
+    - not so loud in my [den](room) please
+    - can i have less volume in the [library](room)
+    - not so loud in my [hallway](room)
+    - play the current track softer
+    - in the [den](room) make it quieter
+    - this is way too noisy
+    - make it softer
+    - decrease the volume in the [library](room)
+    - i need to lower the volume in my [library](room)
+    - i want you to make it quieter
+    - less volume in the [guest room](room)
+    - lower volume please
+    - would you turn down the music
+    - in the [nursery](room) lower the volume
+    - volume down
+    - the music is too noisy
+    - lower the volume
+    - can we have less volume
+    - i would like to turn down the volume
+    - make the music quieter
+    - would you play this tune softer in the [kitchen](room)
+    - play it quieter on the [garage](room) speaker
+    - make it quieter
+    - less volume on the [home office](room) speaker
+    - just bring the volume down
+    - keep the music down on the [workshop](room) speaker
+    - volume down on the [guest room](room) speaker
+    - turn down that song
+    - sound down a touch in the [hallway](room)
+    - turn down this one some more
+    - this is a bit too noisy
+    - i want to lower the volume in the [nursery](room)
+- intent: volume_up
+  examples: |
+    - i can barely hear it in my [workshop](room)
+    - i can't hear turn it up some more
+    - crank the volume up
+    - can you make the music a notch louder
+    - i can't hear turn it up
+    - boost the sound
+    - i can't hear turn it up a little
+    - play it louder
+    - turn it up
+    - a lot louder please
+    - sound up a lot
+    - play this track louder in the [kitchen](room)
+    - louder please
+    - play it louder in the [library](room)
+    - make this one a little bit louder
+    - a lot louder in the [loft](room) please
+    - play this track louder on the [nursery](room) speaker
+    - i can barely hear it
+    - volume up on the [kitchen](room) speaker
+    - boost the volume
+    - make it louder
+    - slightly louder please
+    - could you turn up the sound in the [bedroom](room)
+    - volume up in the [home office](room)
+    - would you boost the volume
+    - crank the volume up on the [attic](room) speaker
+    - please make it louder
+    - can you turn up the music
+    - i love this one turn it up a notch
+    - in the [sun room](room) raise the volume
+    - the [guest bedroom](room) speaker should be louder
+    - the [hallway](room) speaker needs to be louder
+    - the [bedroom](room) speaker needs to be louder
+    - i can't hear the current track
+    - play the current track louder
+    - in the [bedroom](room) make it louder
+    - i can barely hear this tune on the [sun room](room) speaker
+    - the [workshop](room) speaker should be louder
+    - i'd like to turn up the volume
+    - volume up
+    - can you turn the volume up some more
+    - i love this one turn it up
+    - i need to increase the volume
+    - crank it up
+    - too quiet turn it up
+    - raise the volume
+    - turn this up
+    - i can't hear turn it up a bit
+    - turn up the sound
+    - turn the volume up
+    - crank the volume up in the [den](room)
+    - i can hardly hear the music
+    - i can barely hear the music
+    - in the [attic](room) raise the volume
