@@ -1,5 +1,6 @@
 """A tiny corpus and a model trained on it. Tests share their shapes, as compiling is the cost."""
 
+import gc
 import json
 import os
 import random
@@ -129,7 +130,8 @@ def jaxslu_command(capsys):
         assert stop.value.code
         return capsys.readouterr().err.splitlines()[-1]
 
-    return run
+    yield run
+    gc.unfreeze()  # `predict` hides what is loaded from the collector, where Hypothesis looks.
 
 
 @pytest.fixture(scope="session")

@@ -12,7 +12,7 @@ SECTIONS = {
     "jaxslu": "load",
     "jaxslu.slu.model": "Model Model.predict Model.warm_up",
     "jaxslu.slu.predictions": "Prediction PredictedSlot Reading",
-    "jaxslu.punctuation.model": "Model.predict",
+    "jaxslu.punctuation.model": "Model.predict Prediction",
     "jaxslu.extraction.model": "Model.predict",
     "jaxslu.data": "read_examples read_corpus write_examples write_corpus",
     "jaxslu.asr": "pseudo_label",
