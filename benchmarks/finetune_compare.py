@@ -17,7 +17,6 @@ import itertools
 import re
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import jax
@@ -28,6 +27,7 @@ from absl import app, flags, logging
 from random_rows import random_config
 from torch import nn
 from torch.nn import functional
+from torch_steps import DEVICE, graphed, seconds
 
 from jaxslu import registry
 from jaxslu.batches.words import Distinct
@@ -45,7 +45,6 @@ BATCH_SIZE = flags.DEFINE_integer("batch_size", 32, "Utterances a step.")
 STEPS = flags.DEFINE_integer("steps", 16, "How many batches of the first epoch to time.")
 ROUNDS = flags.DEFINE_integer("rounds", 2, "The two take turns, and the best time of each counts.")
 
-DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 TRIAL_STEPS = 1 if DEVICE == "cpu" else 12
 SIZES = {  # Where they differ from BertConfig's defaults.
     "minilm": {"hidden_size": 384, "num_hidden_layers": 6, "intermediate_size": 1536},
@@ -117,37 +116,6 @@ def eager_step(peer, dtype, sparse=False, capturable=False):
     return step
 
 
-def graphed_step(peer):
-    """bfloat16, under one CUDA graph for each shape."""
-    work, graphs = eager_step(peer, torch.bfloat16, capturable=True), {}
-
-    def step(batch):
-        if (shape := batch["ids"].shape) not in graphs:
-            fixed = {name: tensor.clone() for name, tensor in batch.items()}
-            torch.cuda.synchronize()
-            with torch.cuda.stream(torch.cuda.Stream()):
-                work(fixed)
-            torch.cuda.synchronize()
-            with torch.cuda.graph(graph := torch.cuda.CUDAGraph()):
-                work(fixed)
-            graphs[shape] = fixed, graph
-        fixed, graph = graphs[shape]
-        for name, tensor in batch.items():
-            fixed[name].copy_(tensor)
-        graph.replay()
-
-    return step
-
-
-def seconds(step, batches):
-    began = time.perf_counter()
-    for batch in batches:
-        step(batch)
-    if DEVICE == "cuda":
-        torch.cuda.synchronize()
-    return time.perf_counter() - began
-
-
 def peer_forms(peer, batches):
     """By name, a step and its batches: the fastest eager form and, on a GPU, CUDA graphs."""
     trimmed, trials = list(map(to_torch, batches)), {}
@@ -159,10 +127,11 @@ def peer_forms(peer, batches):
     forms = {name: (eager_step(peer, dtype, sparse), trimmed)}
     if DEVICE == "cuda":
         peer.zero_grad()
-        graphed = graphed_step(copy.deepcopy(peer)), [to_torch(b, trim=False) for b in batches]
+        step = graphed(eager_step(copy.deepcopy(peer), torch.bfloat16, capturable=True))
+        padded = [to_torch(batch, trim=False) for batch in batches]
         try:
-            seconds(*graphed)  # It captures each shape as it meets it.
-            forms["bfloat16, CUDA graphs"] = graphed
+            seconds(step, padded)
+            forms["bfloat16, CUDA graphs"] = step, padded
         except RuntimeError as error:  # Not every release of transformers can be captured.
             print(f"No CUDA graph: {error}", file=sys.stderr)
     return forms
@@ -198,7 +167,7 @@ def config_of(name, folder):
 
 
 def compare(name, config):
-    task = registry.create_task(config)
+    task = registry.trainee(config)
     first = time_training(task, config, STEPS.value)
     batches = first_batches(task, config, first.steps)
     labels = len(task.spec.intents), 2 * len(task.spec.slot_types) + 1

@@ -16,7 +16,8 @@ import torch
 from absl import app, flags
 from etils import epath
 from random_rows import random_config
-from train_torch import DEVICE, Tagger, eager_step, graphed_step, to_torch
+from torch_steps import DEVICE, seconds
+from train_torch import Tagger, eager_step, graphed_step, to_torch
 
 from jaxslu import registry
 from jaxslu.experiments.config_file import load_config
@@ -33,15 +34,6 @@ RECIPES = flags.DEFINE_list("recipes", "robust,baseline", "robust, baseline or b
 STEPS = flags.DEFINE_integer("steps", None, "Time only this many batches of each shuffled epoch.")
 BARE = flags.DEFINE_bool("bare", False, "Also time the steps with their input already in place.")
 KEYS = flags.DEFINE_list("keys", "", "More config keys, as KEY=VALUE.")
-
-
-def seconds(step, batches):
-    began = time.perf_counter()
-    for batch in batches:
-        step(batch)
-    if DEVICE == "cuda":
-        torch.cuda.synchronize()
-    return time.perf_counter() - began
 
 
 def batches_of(window):

@@ -3,11 +3,11 @@
 import numpy as np
 import torch
 import torchcrf
-from crf_torch import DEVICE
 from pytorch_partial_crf import PartialCRF
 from torch import nn
 from torch.nn import functional
 from torch.nn.utils import rnn
+from torch_steps import DEVICE, graphed
 
 from jaxslu import crf
 from jaxslu.data.vocabulary import bio_tags
@@ -119,7 +119,7 @@ def eager_step(model, dtype):
 
 def graphed_step(model):
     """fp16 under one CUDA graph for each shape. Needs `python -O`: pytorch-crf's asserts sync."""
-    optimizer, graphs = torch.optim.AdamW(model.parameters(), fused=True, capturable=True), {}
+    optimizer = torch.optim.AdamW(model.parameters(), fused=True, capturable=True)
 
     def work(batch):
         optimizer.zero_grad(set_to_none=False)
@@ -129,24 +129,7 @@ def graphed_step(model):
         nn.utils.clip_grad_norm_(model.parameters(), 5.0)
         optimizer.step()
 
-    def step(batch):
-        shape = tuple(tensor.shape for tensor in batch.values())
-        if shape not in graphs:
-            fixed, graph = {name: t.clone() for name, t in batch.items()}, torch.cuda.CUDAGraph()
-            torch.cuda.synchronize()
-            with torch.cuda.stream(torch.cuda.Stream()):
-                for _ in range(3):
-                    work(fixed)
-            torch.cuda.synchronize()
-            with torch.cuda.graph(graph):
-                work(fixed)
-            graphs[shape] = fixed, graph
-        fixed, graph = graphs[shape]
-        for name, tensor in batch.items():
-            fixed[name].copy_(tensor)
-        graph.replay()
-
-    return step
+    return graphed(work)
 
 
 def _weights(params, constraints):

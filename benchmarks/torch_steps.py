@@ -1,0 +1,41 @@
+"""Runs and times a PyTorch training step, which is a function of a dict of tensors."""
+
+import time
+
+import torch
+
+DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
+torch.set_flush_denormal(True)  # As XLA does; denormal numbers are slow.
+
+
+def seconds(step, batches):
+    began = time.perf_counter()
+    for batch in batches:
+        step(batch)
+    if DEVICE == "cuda":
+        torch.cuda.synchronize()
+    return time.perf_counter() - began
+
+
+def graphed(work):
+    """The step under one CUDA graph for each shape, captured as it is first met."""
+    graphs = {}
+
+    def step(batch):
+        shape = tuple(tensor.shape for tensor in batch.values())
+        if shape not in graphs:
+            fixed, graph = {name: t.clone() for name, t in batch.items()}, torch.cuda.CUDAGraph()
+            torch.cuda.synchronize()
+            with torch.cuda.stream(torch.cuda.Stream()):
+                for _ in range(3):
+                    work(fixed)
+            torch.cuda.synchronize()
+            with torch.cuda.graph(graph):
+                work(fixed)
+            graphs[shape] = fixed, graph
+        fixed, graph = graphs[shape]
+        for name, tensor in batch.items():
+            fixed[name].copy_(tensor)
+        graph.replay()
+
+    return step
