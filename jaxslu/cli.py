@@ -112,6 +112,11 @@ def required(flag: flags.FlagHolder) -> str:
     return flag.value
 
 
+def given(*options: flags.FlagHolder | flags.Flag) -> dict[str, Any]:
+    """The values of those that the user set."""
+    return {flag.name: flag.value for flag in options if flag.present}
+
+
 def refuse_arguments(arguments: Sequence[str]) -> None:
     """For commands that take only flags: a stray word is usually a flag's lost value."""
     if arguments:

@@ -68,9 +68,9 @@ def main(arguments: list[str]) -> None:
 
     protect_inputs("--errors", ERRORS.value, [data, MODEL.value, BASELINE.value, PREDICTIONS.value])
     task, models = _load(data)
-    task.require([MIN_TEXT_MATCH.name] * MIN_TEXT_MATCH.present)
+    task.require(given := cli.given(MIN_TEXT_MATCH))
     normaliser = models[0].normaliser if models else Normaliser(LANGUAGE.value)
-    scorer = task.scorer(normaliser, Options(min_text_match=MIN_TEXT_MATCH.value))
+    scorer = task.scorer(normaliser, Options(**given))
     rows = (reader := task.reader(Config())).scored(data)
     if PREDICTIONS.value:
         result = evaluate_predictions(scorer, reader.scored(PREDICTIONS.value), rows, data)

@@ -10,9 +10,6 @@ reads "asr", a recogniser's n-best list. A bad row gets a line with an "error", 
 import gc
 import sys
 from pathlib import Path
-from typing import Any
-
-from absl import flags
 
 from jaxslu import cli, registry
 
@@ -22,7 +19,7 @@ command = cli.Command(__doc__)
 MODEL = command.text("model", None, "A model folder.")
 INPUT = command.text("input", None, "A file to read instead of standard input.")
 JSON = command.switch("json", False, "Print JSON at a terminal too, not highlighted text.")
-OPTIONS: list[flags.FlagHolder[Any]] = [
+OPTIONS = [
     command.switch(
         "asr",
         False,
@@ -54,8 +51,7 @@ def main(arguments: list[str]) -> None:
 
     from jaxslu.tasks import Options
 
-    given = {flag.name: flag.value for flag in OPTIONS if flag.present}
-    task.require(given)
+    task.require(given := cli.given(*OPTIONS))
     if "punctuation" in given:
         given["punctuation"] = registry.load(given["punctuation"], "punctuation").model
     terminal = sys.stdout.isatty() and not JSON.value

@@ -91,7 +91,7 @@ def _plan() -> "Plan":
         cli.log.warning("A model was trained on cased text, but the study gives it spoken form.")
     folders = {AUTO: FLAGS.auto_period, NEURAL: FLAGS.punctuation}
     punctuators = {k: jaxslu.load(path, "punctuation") for k, path in folders.items() if path}
-    options = Options(min_text_match=FLAGS.min_text_match)
+    options = Options(**cli.given(FLAGS["min_text_match"]))
     return Plan(FLAGS.data, task, models, punctuators, FLAGS.asr, wers, FLAGS.seed, options)
 
 

@@ -40,6 +40,7 @@ def main(overrides: list[str]) -> None:
     from jaxslu.report import render_table
     from jaxslu.runtime.compiling import keep_compiled_programs
     from jaxslu.runtime.memory import reuse_freed_memory
+    from jaxslu.tasks.records import as_json
 
     reuse_freed_memory()
     keep_compiled_programs()
@@ -48,8 +49,8 @@ def main(overrides: list[str]) -> None:
     members = sweep_members.members(config, GRID.value, SEEDS.value, folder)
     sweep.train_members(shard.take(members), TOGETHER.value)
     cells = sweep.summarise(members)
-    as_json = json.dumps(cells, indent=2, default=vars)
-    print(as_json if JSON.value else render_table(sweep.as_table(cells)))
+    record = json.dumps(as_json(cells), indent=2)
+    print(record if JSON.value else render_table(sweep.as_table(cells)))
     cli.log.info("The members are in %s", folder)
 
 

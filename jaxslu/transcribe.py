@@ -8,6 +8,7 @@ After an interruption, the same command goes on where it stopped.
 """
 
 import logging
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -141,7 +142,7 @@ def _simulate(data: _Data, shard: Shard, normaliser: "Normaliser") -> list["Take
 
 
 def _recognise(data: _Data, shard: Shard, normaliser: "Normaliser", journal: Path) -> list["Take"]:
-    from jaxslu.asr import recognisers, round_trip, takes, voices
+    from jaxslu.asr import recognisers, takes, voices
 
     language, whisper = normaliser.language, FLAGS.recogniser == "whisper"
     if language != "en" and not (whisper and FLAGS.audio):
@@ -161,7 +162,7 @@ def _recognise(data: _Data, shard: Shard, normaliser: "Normaliser", journal: Pat
         voices.require_voices(FLAGS.voices)
         part = takes.spoken(shard.take(whole), FLAGS.voices, normaliser)
     # One Whisper uses every core, and a copy of it for each could exhaust the memory.
-    workers = FLAGS.workers or (1 if whisper else round_trip.usable_cores())
+    workers = FLAGS.workers or (1 if whisper else os.process_cpu_count() or 1)
     return takes.heard(part, recogniser, journal, workers)
 
 

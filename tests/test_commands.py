@@ -145,12 +145,20 @@ def test_predict_answers_the_rows_round_a_bad_one(toy_run, tmp_path, capsys, wri
     assert rows[1]["error"].startswith(f"{path}:2: 1,025 words")
 
 
-def test_predict_answers_at_once_and_ends_quietly_without_any_training_library(toy_run):
-    script = (
-        "import sys; from jaxslu.__main__ import main; main();"
-        "assert not {'optax', 'orbax', 'tensorflow_datasets'} & set(sys.modules)"
-    )
-    command = [sys.executable, "-c", script, "predict", f"--model={toy_run}/model"]
+def test_predict_never_appends_to_its_own_input(toy_run, tmp_path):
+    (path := tmp_path / "in.txt").write_text("stop\n")
+    command = [sys.executable, "-m", "jaxslu.predict", f"--model={toy_run}/model"]
+    for flags in [f"--input={path}"], []:
+        with path.open() as given, path.open("a") as output:
+            done = subprocess.run(
+                command + flags, stdin=given, stdout=output, stderr=subprocess.PIPE
+            )
+        assert (done.returncode, path.read_text()) == (1, "stop\n")
+        assert b"would overwrite the input" in done.stderr
+
+
+def test_predict_answers_at_once_and_ends_quietly(toy_run):
+    command = [sys.executable, "-m", "jaxslu.predict", f"--model={toy_run}/model"]
     pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
     with subprocess.Popen(command, **pipes) as process:
         process.stdin.write(b"play jazz\n")

@@ -49,11 +49,6 @@ def recognise(
     return [journal.entries[key] for key in keys]
 
 
-def usable_cores() -> int:
-    """On a cluster, the cores given to this job and not all of the machine's."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 def _key(recording: Recording, recogniser: Recogniser) -> str:
     identity: object = recording
     if isinstance(recording, Path):
@@ -70,7 +65,7 @@ def _hear_all(
         return
     # A forked worker could inherit the locks of a caller's threads, such as JAX's.
     context = multiprocessing.get_context("spawn")
-    pool = ProcessPoolExecutor(workers, context, _start_worker, (usable_cores() // workers,))
+    pool = ProcessPoolExecutor(workers, context, _start_worker, (workers,))
     try:
         keys = {pool.submit(_hear, each, recogniser): key for key, each in recordings.items()}
         for future in as_completed(keys):
@@ -84,8 +79,8 @@ def _hear_all(
         pool.shutdown(cancel_futures=True)
 
 
-def _start_worker(threads: int) -> None:
-    os.environ["OMP_NUM_THREADS"] = str(max(threads, 1))
+def _start_worker(workers: int) -> None:
+    os.environ["OMP_NUM_THREADS"] = str(max((os.process_cpu_count() or 1) // workers, 1))
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
     threading.Thread(target=_exit_with_parent, daemon=True).start()
 

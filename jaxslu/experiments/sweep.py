@@ -1,12 +1,12 @@
 """Trains a sweep's members, and sums up each cell over its seeds."""
 
 import contextlib
-import dataclasses
 import itertools
 import json
 import logging
 import statistics
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from etils import epath
 
@@ -20,21 +20,19 @@ from jaxslu.report import Table, percent
 from jaxslu.runtime.devices import pace
 from jaxslu.store import load_folder, write_whole
 from jaxslu.tasks.cache import digest
-from jaxslu.tasks.scorer import Json
+from jaxslu.tasks.records import Json
 
 log = logging.getLogger(__name__)
 
 SHOWN = ("dev", "intent_accuracy", "slot_f1", "f1", "boundary_error", "evs", "rvs")
 
 
-@dataclasses.dataclass(frozen=True)
-class Spread:
+class Spread(NamedTuple):
     mean: float
     sd: float | None  # The sample standard deviation, given two seeds.
 
 
-@dataclasses.dataclass(frozen=True)
-class Cell:
+class Cell(NamedTuple):
     """One setting's scores over its finished seeds, as `--json` prints them."""
 
     cell: Settings

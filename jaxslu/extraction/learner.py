@@ -20,7 +20,7 @@ from jaxslu.extraction.spec import Spec
 from jaxslu.models.params import Params
 from jaxslu.tasks import Task
 from jaxslu.tasks.learner import NetworkLearner
-from jaxslu.tasks.scorer import Json
+from jaxslu.tasks.records import Json
 
 LEAST_WINDOW = 32
 
@@ -36,7 +36,7 @@ class ExtractionLearner(NetworkLearner[Document, Model, Corpus]):
         super().__init__(task, config)
         corpus = self.corpus if self.hears else self.corpus._replace(hypotheses=[])
         words, uses = _count_words(corpus)
-        self.blueprint = self.draw_up(list(words), uses)
+        self.draw_up(list(words), uses)
         self.spec = self._spec()
         self.sampler = Sampler(corpus, words, self.spec, self.blueprint, config)
         network = self.spec.network(self.blueprint.module, config.extraction.dropout)

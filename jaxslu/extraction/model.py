@@ -20,7 +20,7 @@ from jaxslu.extraction.tokens import shapes_of, trimmed
 from jaxslu.extraction.windows import BLOCK_MENTIONS, blocks, windows
 from jaxslu.models.params import Params
 from jaxslu.tasks.calibration import Curve
-from jaxslu.tasks.contract import Punctuator
+from jaxslu.tasks.options import Punctuator
 from jaxslu.text import OffsetMap, Word, tags_to_spans
 from jaxslu.text.edges import closed
 

@@ -6,10 +6,9 @@ from typing import TYPE_CHECKING, ClassVar
 
 from jaxslu.data.documents import Document, to_record
 from jaxslu.extraction.value import values
-from jaxslu.extraction.value_mentions import MIN_TEXT_MATCH, Placed, Range, compare
+from jaxslu.extraction.value_mentions import Placed, Range, compare
 from jaxslu.tasks import Guess, Head, Mark, Scorer, Tally
-from jaxslu.tasks.scorer import Json, Request
-from jaxslu.text import Normaliser
+from jaxslu.tasks.records import Json
 
 if TYPE_CHECKING:
     from jaxslu.extraction.model import Model
@@ -34,20 +33,11 @@ class ExtractionScorer(Scorer[Document, "Model", Document]):
     wanted = "entities"
     is_flat = True
 
-    def __init__(self, normaliser: Normaliser, min_text_match: float | None = None) -> None:
-        super().__init__(normaliser)
-        self.min_text_match = MIN_TEXT_MATCH if min_text_match is None else min_text_match
-
-    def answers(
-        self, model: "Model", requests: Sequence[Request], sources: Sequence[str]
-    ) -> list[Document]:
-        return model.predict(map(str, requests))
-
     def given(self, predictions: Sequence[Document]) -> Sequence[Document]:
         return predictions
 
     def mark(self, row: Document, answer: Document) -> list[Mark]:
-        comparison = compare(row, answer, self.normaliser, self.min_text_match)
+        comparison = compare(row, answer, self.normaliser, self.options.min_text_match)
         ratios = {
             name: (earned, possible * (possible > _NOTHING))
             for name, (earned, possible) in zip(self.heads, values(comparison), strict=True)

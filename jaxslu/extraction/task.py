@@ -7,29 +7,21 @@ from jaxslu.config import Config
 from jaxslu.data.documents import Document
 from jaxslu.extraction.lines import answer_documents
 from jaxslu.extraction.rows import DocumentReader
+from jaxslu.extraction.scores import ExtractionScorer
 from jaxslu.tasks import Options, Task
-from jaxslu.text import Normaliser
 
 if TYPE_CHECKING:
     from jax.sharding import Mesh
 
     from jaxslu.extraction.learner import ExtractionLearner
     from jaxslu.extraction.model import Model
-    from jaxslu.extraction.scores import ExtractionScorer
     from jaxslu.store import SavedModel
 
 
 class Extraction(Task[Document, "Model"]):
     name = "extraction"
     options = ("punctuation", "min_text_match")
-
-    def reader(self, config: Config) -> DocumentReader:
-        return DocumentReader(config)
-
-    def scorer(self, normaliser: Normaliser, options: Options) -> "ExtractionScorer":
-        from jaxslu.extraction.scores import ExtractionScorer  # It loads SciPy.
-
-        return ExtractionScorer(normaliser, options.min_text_match)
+    reader, scorer = DocumentReader, ExtractionScorer
 
     def learner(self, config: Config) -> "ExtractionLearner":
         from jaxslu.extraction.learner import ExtractionLearner

@@ -6,10 +6,10 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from jaxslu.data.documents import Document, Mention
+from jaxslu.tasks.options import MIN_TEXT_MATCH
 from jaxslu.text import Normaliser, OffsetMap, word_range
 
 MIN_OVERLAP = 0.3  # Shared characters, over those of the longer mention.
-MIN_TEXT_MATCH = 0.5
 # Nobody says these, so a model that reads speech cannot tell whether a mention includes them.
 _OPENING, _CLOSING = " ([{\"'`‘“«¿¡", " .,;:!?…)]}\"'’”»。，"
 

@@ -1,9 +1,11 @@
 """The two punctuation models, from their text: a network, and a trigram that is counted."""
 
+import dataclasses
+
 import numpy as np
 
 from jaxslu.asr.policy import Hearing
-from jaxslu.config import Config
+from jaxslu.config import AsrConfig, Config
 from jaxslu.data import Example
 from jaxslu.data.splits import Parts
 from jaxslu.errors import UserError
@@ -16,13 +18,19 @@ from jaxslu.punctuation.network import Network
 from jaxslu.punctuation.sampler import Sampler
 from jaxslu.tasks import Task
 from jaxslu.tasks.learner import Learner, NetworkLearner
-from jaxslu.tasks.scorer import Json
+from jaxslu.tasks.records import Json
 from jaxslu.text import Normaliser
 
 PIECES_TO_SPARE = 0.1  # So that most windows of prediction fit the width of those of training.
 
 
 class TextLearner(Learner[Example, Model, Corpus]):
+    @property
+    def asr(self) -> AsrConfig:
+        """Text is plentiful and recordings are not, so a few must not stop the simulator."""
+        asr = self.config.asr
+        return dataclasses.replace(asr, source="mixed") if asr.source == "auto" else asr
+
     def fitted(self, normaliser: Normaliser, train: list[Example]) -> Normaliser:
         return normaliser.with_marks_of(row.text for row in train)
 
@@ -55,7 +63,7 @@ class NeuralLearner(TextLearner, NetworkLearner[Example, Model, Corpus]):
         super().__init__(task, config)
         corpus, share = self.corpus, config.punctuation.heard_share * self.hears
         shown = np.where(np.arange(len(corpus.numbers)) < corpus.said, 1 - share, share)
-        self.blueprint = self.draw_up(corpus.words, np.bincount(corpus.numbers, shown))
+        self.draw_up(corpus.words, np.bincount(corpus.numbers, shown))
         speller, most = self.blueprint.speller, self.blueprint.spec.most_positions
         least = max(speller.longest + speller.extra, 2)
         if not least <= config.punctuation.window <= most:

@@ -11,7 +11,8 @@ from jaxslu.punctuation.comparing import Compared, Output, compare
 from jaxslu.punctuation.labels import NAMES, PERIOD
 from jaxslu.report import Block
 from jaxslu.tasks import Guess, Head, Mark, Scorer, Tally
-from jaxslu.tasks.scorer import Json, Request
+from jaxslu.tasks.records import Json
+from jaxslu.tasks.scorer import Request
 from jaxslu.text import read_marked, render, rewrite
 
 if TYPE_CHECKING:

@@ -9,7 +9,6 @@ from jaxslu.punctuation.lines import answer_texts
 from jaxslu.punctuation.rows import TextReader
 from jaxslu.punctuation.scores import PunctuationScorer
 from jaxslu.tasks import Options, Task
-from jaxslu.text import Normaliser
 
 if TYPE_CHECKING:
     from jax.sharding import Mesh
@@ -21,12 +20,7 @@ if TYPE_CHECKING:
 
 class Punctuation(Task[Example, "Model"]):
     name = "punctuation"
-
-    def reader(self, config: Config) -> TextReader:
-        return TextReader(config)
-
-    def scorer(self, normaliser: Normaliser, options: Options) -> PunctuationScorer:
-        return PunctuationScorer(normaliser)
+    reader, scorer = TextReader, PunctuationScorer
 
     def learner(self, config: Config) -> "Learner":
         from jaxslu.punctuation.learner import NeuralLearner, TrigramLearner

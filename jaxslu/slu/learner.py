@@ -24,7 +24,7 @@ from jaxslu.slu.sampler import Sampler
 from jaxslu.slu.spec import Spec
 from jaxslu.tasks import Task
 from jaxslu.tasks.learner import NetworkLearner
-from jaxslu.tasks.scorer import Json
+from jaxslu.tasks.records import Json
 from jaxslu.text import Edges, Normaliser
 
 log = logging.getLogger(__name__)
@@ -36,7 +36,7 @@ class SluLearner(NetworkLearner[Example, Model, Encoded]):
     def __init__(self, task: Task[Example, Model], config: Config) -> None:
         super().__init__(task, config)
         uses = self.corpus.arrays.counts[: 2 if self.hears else 1].sum(axis=0)
-        self.blueprint = self.draw_up(self.corpus.words, uses)
+        self.draw_up(self.corpus.words, uses)
         self.spec = spec = self._spec()
         self.sampler = sampler = Sampler(self.corpus, spec, self.blueprint, config)
         self.objective = RobustLoss(spec.network(self.blueprint.module), sampler.paired)

@@ -13,7 +13,8 @@ from jaxslu.slu.cases import Shown, cases
 from jaxslu.slu.predictions import PredictedSlot, Prediction
 from jaxslu.slu.references import extent, reference_of, spans_of, values_of
 from jaxslu.tasks import Guess, Head, Mark, Scorer, Tally
-from jaxslu.tasks.scorer import ASR, TRANSCRIPT, Json, Request
+from jaxslu.tasks.records import Json
+from jaxslu.tasks.scorer import ASR, TRANSCRIPT, Request
 from jaxslu.text import Normaliser
 
 if TYPE_CHECKING:

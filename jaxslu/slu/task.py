@@ -12,7 +12,6 @@ from jaxslu.slu.rows import UtteranceReader
 from jaxslu.slu.scores import SluScorer
 from jaxslu.tasks import Options, Task
 from jaxslu.tasks.answering import answer_rows, json_line
-from jaxslu.text import Normaliser
 
 if TYPE_CHECKING:
     from jax.sharding import Mesh
@@ -25,12 +24,7 @@ if TYPE_CHECKING:
 class Slu(Task[Example, "Model"]):
     name = "slu"
     options = ("asr", "top_k", "intents", "restrict_slots", "threshold")
-
-    def reader(self, config: Config) -> UtteranceReader:
-        return UtteranceReader(config)
-
-    def scorer(self, normaliser: Normaliser, options: Options) -> SluScorer:
-        return SluScorer(normaliser)
+    reader, scorer = UtteranceReader, SluScorer
 
     def learner(self, config: Config) -> "SluLearner":
         from jaxslu.slu.learner import SluLearner

@@ -14,8 +14,8 @@ from jaxslu.studies.findings import ALL, AUTO, PERIOD, PERIOD_COMMA, Grid, Resul
 from jaxslu.studies.recognisers import gather
 from jaxslu.tasks import Options, Task
 from jaxslu.tasks.bootstrap import Draws
-from jaxslu.tasks.contract import Punctuator
 from jaxslu.tasks.evaluation import tally_requests
+from jaxslu.tasks.options import Punctuator
 from jaxslu.tasks.scorer import Model
 from jaxslu.tasks.tally import WER
 from jaxslu.text import CONDITIONS, Marked, read_marked, transfer

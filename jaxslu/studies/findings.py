@@ -1,13 +1,12 @@
 """What a study's scores say: the fit of p and w, and what each kind of punctuation costs."""
 
-import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Float
 
 from jaxslu.tasks.bootstrap import Draws, Estimate
-from jaxslu.tasks.scorer import Json
+from jaxslu.tasks.records import Json, as_json
 
 ALL, PERIOD_COMMA, PERIOD = "All Punct", "Period,Comma", "Period Only"
 AUTO, NEURAL = "Auto Period", "Neural"
@@ -55,7 +54,7 @@ class Results(NamedTuple):
 
     def to_json(self) -> Json:
         """As in study.json."""
-        record = {key: value for key, value in _plain(self).items() if value is not None}
+        record = {key: value for key, value in as_json(self).items() if value is not None}
         model = record.pop("model")
         return record | model
 
@@ -88,16 +87,6 @@ def gains(grid: Grid, baseline: Grid) -> Cells:
         for metric, curves in grid.scores.items()
         if (rival := baseline.scores.get(metric))
     }
-
-
-def _plain(tree: Any) -> Any:
-    """As JSON holds it, with null for what is undefined."""
-    if isinstance(tree, list):
-        return list(map(_plain, tree))
-    if isinstance(tree, tuple | dict):
-        fields = tree if isinstance(tree, dict) else tree._asdict()  # type: ignore[attr-defined]
-        return {key: _plain(branch) for key, branch in fields.items()}
-    return None if isinstance(tree, float) and math.isnan(tree) else tree
 
 
 def _costs(curves: dict[str, Curve]) -> dict[str, Draws]:

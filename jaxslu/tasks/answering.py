@@ -8,7 +8,7 @@ import orjson
 from jaxslu.data import Example
 from jaxslu.data.requests import Failure, request_batches, with_error_lines
 from jaxslu.errors import DataError
-from jaxslu.tasks.scorer import Json
+from jaxslu.tasks.records import Json
 
 
 def answer_rows(

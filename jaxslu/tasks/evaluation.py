@@ -7,7 +7,8 @@ from typing import Self
 
 from jaxslu.data.holdout import Row
 from jaxslu.tasks.bootstrap import Draws, Estimate
-from jaxslu.tasks.scorer import ASR, NBEST, TRANSCRIPT, Json, Model, Request, Scorer
+from jaxslu.tasks.records import Json, as_json
+from jaxslu.tasks.scorer import ASR, NBEST, TRANSCRIPT, Model, Request, Scorer
 from jaxslu.tasks.tally import Answer, Tally
 from jaxslu.tasks.verdict import Verdict, is_loss
 
@@ -95,14 +96,14 @@ class Evaluation:
 
     def to_json(self) -> Json:
         """As in metrics.json."""
-        record = self._scores_json() | {"intervals": _estimates_json(self.intervals)}
+        record = self._scores_json() | {"intervals": as_json(self.intervals)}
         if self.name == "dev":  # They chose the model, so nobody should take them for a test.
             record["split"] = "dev"
         if any(self.unseen.values()):
             record["unseen"] = self.unseen
         if self.baseline:
             record["baseline"] = self.baseline._scores_json()
-            record["change"] = _estimates_json(self.gains)
+            record["change"] = as_json(self.gains)
             record["verdict"] = {head: own.to_json() for head, own in self.verdicts.items()}
         return record
 
@@ -163,7 +164,3 @@ def evaluate_predictions[R: Row, M: Model, A: Answer](
 ) -> Evaluation:
     tally = scorer.tally(rows, scorer.given(scorer.matched(predictions, rows)))
     return Evaluation(name, scorer, scorer.views(tally), {})
-
-
-def _estimates_json(estimates: ByView[Estimate]) -> Json:
-    return {view: {k: v._asdict() for k, v in own.items()} for view, own in estimates.items()}

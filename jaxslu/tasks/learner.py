@@ -10,7 +10,7 @@ from flax import linen as nn
 
 from jaxslu import encoders
 from jaxslu.asr.policy import Hearing
-from jaxslu.config import Config
+from jaxslu.config import AsrConfig, Config
 from jaxslu.data.holdout import Row
 from jaxslu.data.reading import paused_gc
 from jaxslu.data.splits import Parts
@@ -21,9 +21,11 @@ from jaxslu.store import SavedModel
 from jaxslu.tasks.cache import cached
 from jaxslu.tasks.calibration import Curve
 from jaxslu.tasks.continuing import normaliser_for, starting_point
-from jaxslu.tasks.contract import Options, Task
+from jaxslu.tasks.contract import Task
 from jaxslu.tasks.evaluation import Evaluation, evaluate_model
-from jaxslu.tasks.scorer import Json, Model
+from jaxslu.tasks.options import Options
+from jaxslu.tasks.records import Json
+from jaxslu.tasks.scorer import Model
 from jaxslu.tasks.tally import Tally
 from jaxslu.text import Normaliser
 from jaxslu.training.contract import Objective, Sampler
@@ -62,14 +64,18 @@ class Learner[R: Row, M: Model, C](abc.ABC):
     def weights(self, params: Params) -> Params:
         """The arrays of the model folder."""
 
-    @abc.abstractmethod
     def spec_json(self) -> Json:
         """What else `Task.restore` needs, beside "normaliser", "encoder" and "calibration"."""
+        return {}
 
     @property
     def hears(self) -> bool:
         """Whether this config learns from hypotheses."""
         return self.config.loss.uses_hypotheses
+
+    @property
+    def asr(self) -> AsrConfig:
+        return self.config.asr
 
     def fitted(self, normaliser: Normaliser, train: list[R]) -> Normaliser:
         """The spoken form, with whatever it learns from the training rows."""
@@ -116,7 +122,7 @@ class Learner[R: Row, M: Model, C](abc.ABC):
         def prepare() -> Prepared[R, C]:
             parts = reader.splits(self.normaliser)
             self.normaliser = self.fitted(self.normaliser, parts.train)
-            hearing = Hearing(parts, self.normaliser, config.asr, is_heard)
+            hearing = Hearing(parts, self.normaliser, self.asr, is_heard)
             corpus = self.encode(hearing.parts, hearing)
             dev, test = (hearing.scored(rows, self.hears_marks) for rows in hearing.parts[1:3])
             log.info(f"{hearing.describe()}, {len(dev):,} dev, {len(test):,} test.")
@@ -135,9 +141,9 @@ class NetworkObjective(Objective, Protocol):
 
 
 class NetworkLearner[R: Row, M: Model, C](Learner[R, M, C]):
-    """A network round an encoder, as a `Trainee`. A subclass's constructor sets these three."""
+    """A network round an encoder, as a `Trainee`. A subclass's constructor calls `draw_up`, and
+    sets these two."""
 
-    blueprint: encoders.Blueprint  # From `draw_up`.
     objective: NetworkObjective
     sampler: Sampler
 
@@ -146,9 +152,11 @@ class NetworkLearner[R: Row, M: Model, C](Learner[R, M, C]):
         self.origin = encoders.choose(config, before and (before.spec["encoder"], before.weights))
         super().__init__(task, config, before)
 
-    def draw_up(self, words: list[str], uses: np.ndarray) -> encoders.Blueprint:
+    def draw_up(self, words: list[str], uses: np.ndarray) -> None:
         """`words` are the corpus's different words, and `uses` how often an epoch shows each."""
-        return encoders.draw_up(self.config, self.origin, words, uses)
+        own = self.blueprint = encoders.draw_up(self.config, self.origin, words, uses)
+        self.dtype, self.work, self.encoder_rate = own.module.dtype, own.work, own.rate
+        self.frozen_table = own.frozen_table
 
     def dev_scores(self, params: Params) -> dict[str, float]:
         """On transcripts and on hypotheses, for a baseline as for its rival."""
@@ -168,22 +176,6 @@ class NetworkLearner[R: Row, M: Model, C](Learner[R, M, C]):
 
     def initial_params(self) -> Params:
         return self.blueprint.initial_params(self.objective.network, self.config.seed)
-
-    @property
-    def dtype(self) -> str:
-        return self.blueprint.module.dtype
-
-    @property
-    def work(self) -> int:
-        return self.blueprint.work
-
-    @property
-    def encoder_rate(self) -> float:
-        return self.blueprint.rate
-
-    @property
-    def frozen_table(self) -> np.ndarray | None:
-        return self.blueprint.frozen_table
 
     def _saved(self, params: Params) -> SavedModel:
         saved = super()._saved(params)

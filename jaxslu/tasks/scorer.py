@@ -8,19 +8,24 @@ from jaxslu.data.holdout import Row
 from jaxslu.data.matching import match_rows
 from jaxslu.errors import DataError
 from jaxslu.report import Block
+from jaxslu.tasks.options import Options
+from jaxslu.tasks.records import Json, as_json
 from jaxslu.tasks.tally import WER, Answer, Judged, Mark, Tally
 from jaxslu.text import Normaliser
 
 # The views of a row: what a system may read in the place of its text.
 TRANSCRIPT, ASR, NBEST = "transcript", "asr", "nbest"
 
-type Json = dict[str, Any]  # On its way to or from a file.
+_DEFAULTS = Options()
+
 type Request = str | tuple[str, ...]  # A text, or an n-best list.
 
 
 class Model(Protocol):
     @property
     def normaliser(self) -> Normaliser: ...
+
+    def predict(self, texts: Iterable[str]) -> Sequence[Any]: ...
 
 
 class Head(NamedTuple):
@@ -41,12 +46,8 @@ class Scorer[R: Row, M: Model, A: Answer](abc.ABC):
     reads_lists = False  # Whether a request may be an n-best list.
     is_flat = False  # Whether its JSON has the first view's scores at the top.
 
-    def __init__(self, normaliser: Normaliser) -> None:
-        self.normaliser = normaliser
-
-    @abc.abstractmethod
-    def answers(self, model: M, requests: Sequence[Request], sources: Sequence[str]) -> Iterable[A]:
-        """One for each request. `sources` are their places in the data, for messages."""
+    def __init__(self, normaliser: Normaliser, options: Options = _DEFAULTS) -> None:
+        self.normaliser, self.options = normaliser, options
 
     @abc.abstractmethod
     def given(self, predictions: Sequence[R]) -> Iterable[A]:
@@ -56,9 +57,13 @@ class Scorer[R: Row, M: Model, A: Answer](abc.ABC):
     def mark(self, row: R, answer: A) -> Sequence[Mark]:
         """One mark; or several for a long text, whose number depends on the row alone."""
 
-    @abc.abstractmethod
+    def answers(self, model: M, requests: Sequence[Request], sources: Sequence[str]) -> Iterable[A]:
+        """One for each request. `sources` are their places in the data, for messages."""
+        return model.predict([str(request) for request in requests])
+
     def records(self, row: R, answer: A) -> tuple[Json, Json]:
         """Both in the native format, for `evaluate --errors`."""
+        return as_json(row), as_json(answer)
 
     def labels(self, model: M) -> Mapping[str, Collection[str]]:
         """By kind, those that the model can give. The report names any others in the data."""

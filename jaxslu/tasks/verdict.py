@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 from jaxslu.tasks.bootstrap import Estimate
-from jaxslu.tasks.scorer import TRANSCRIPT, Json
+from jaxslu.tasks.records import Json
+from jaxslu.tasks.scorer import TRANSCRIPT
 
 
 class Verdict(NamedTuple):

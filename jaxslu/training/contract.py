@@ -16,7 +16,7 @@ class Objective(Hashable, Protocol):
     belong in the batch."""
 
     def __call__(
-        self, network: Any, batch: Batch, noise: UInt32[Array, ""]
+        self, network: Any, batch: Batch, noise: UInt32[Array, ""], /
     ) -> tuple[Float[Array, ""], dict[str, Float[Array, ""]]]:
         """The loss, and other scalars to log. `noise` seeds this step's dropout."""
 

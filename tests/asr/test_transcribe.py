@@ -50,7 +50,7 @@ def echo(monkeypatch):
     recogniser = Echo()
     monkeypatch.setattr(recognisers, "Sphinx", lambda *options: recogniser)
     monkeypatch.setattr(shutil, "which", lambda name: name)
-    monkeypatch.setattr(round_trip, "usable_cores", lambda: 1)
+    monkeypatch.setattr("os.process_cpu_count", lambda: 1)
     monkeypatch.setattr(round_trip, "read_audio", lambda path: np.fromfile(path, np.uint8))
     monkeypatch.setattr(
         round_trip, "speak", lambda text, voice: np.frombuffer(f"{voice} {text}".encode(), np.uint8)

@@ -1,4 +1,5 @@
 import json
+import shutil
 import statistics
 
 import jax
@@ -80,3 +81,26 @@ def test_finished_members_are_scored_on_other_rows(toy, tmp_path, jaxslu_command
     flags = [f"--data={toy}/dev.jsonl", f"--model={tmp_path}/seed=0/model", "--json"]
     wanted = json.loads(jaxslu_command("evaluate", *flags))["asr"]["slot_f1"]
     assert means[f"[data.test={toy}/dev.jsonl].asr.slot_f1"] == wanted
+
+
+@pytest.mark.parametrize("content", [b'{"transcript": {"ro', b"", b"\0" * 9, b"3", b"\xff"])
+@pytest.mark.parametrize("name", ["history.json", "metrics.json"])
+def test_a_damaged_file_of_scores_is_named(toy, toy_run, tmp_path, jaxslu_command, name, content):
+    member = shutil.copytree(toy_run, tmp_path / "seed=0")
+    (member / name).write_bytes(content)
+    flags = f"--config={toy}/config.py", "--config.compare_baseline", f"--workdir={tmp_path}"
+    message = jaxslu_command("sweep", *flags, "--seeds=0", fails=True)
+    assert f"{member / name} is damaged or missing; delete {member}/metrics.json" in message
+
+
+def test_a_sweep_never_writes_among_its_inputs(toy, tmp_path, jaxslu_command):
+    def refusal(config, *flags):
+        return jaxslu_command("sweep", config, *flags, f"--workdir={tmp_path}/out", fails=True)
+
+    (tmp_path / "out").mkdir()
+    shutil.copy(toy / "test.jsonl", tmp_path)
+    tests = f"--config.sweep.tests=data.test={tmp_path}"
+    assert "would become part of the input" in refusal(f"--config={toy}/config.py", tests)
+    assert "would overwrite" in refusal(
+        f"--config={shutil.copy(toy / 'config.py', tmp_path / 'out')}"
+    )

@@ -7,6 +7,7 @@ from jaxslu.data.documents import Document, Entity, Mention, Relation
 from jaxslu.extraction.scores import ExtractionScorer
 from jaxslu.extraction.value_assignment import best_mapping
 from jaxslu.extraction.value_mentions import compare
+from jaxslu.tasks import Options
 from jaxslu.text import Normaliser
 
 # The cases have the structure of those that NIST's scorer was run on, and its values.
@@ -104,7 +105,11 @@ CASES = {
 
 
 def values(reference, output, min_text_match=0):
-    scores = ExtractionScorer(Normaliser(), min_text_match).tally([reference], [output]).ratios
+    scores = (
+        ExtractionScorer(Normaliser(), Options(min_text_match=min_text_match))
+        .tally([reference], [output])
+        .ratios
+    )
     return tuple(100 * scores[name] if name in scores else None for name in ("evs", "rvs"))
 
 

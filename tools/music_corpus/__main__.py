@@ -3,6 +3,7 @@
 python -m tools.music_corpus --output=runs/music-corpus
 """
 
+import os
 from itertools import cycle
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from absl import flags
 
 from jaxslu import cli
 from jaxslu.asr.recognisers import Sphinx
-from jaxslu.asr.round_trip import Speech, recognise, usable_cores
+from jaxslu.asr.round_trip import Speech, recognise
 from jaxslu.asr.voices import VOICES
 from jaxslu.data import Example, write_examples
 from tools.music_corpus.grammar import read_grammar
@@ -34,7 +35,9 @@ def main(arguments: list[str]) -> None:
     folder = Path(_OUTPUT.value)
     journal = folder / "hypotheses.partial"
     for split, rows in Corpus(read_grammar()).rows.items():
-        write_examples(folder / f"{split}.jsonl", with_hypotheses(rows, journal, usable_cores()))
+        write_examples(
+            folder / f"{split}.jsonl", with_hypotheses(rows, journal, os.process_cpu_count() or 1)
+        )
     journal.unlink()
 
 
