@@ -44,7 +44,7 @@ MIN_TEXT_MATCH = command.number(
     "min_text_match",
     None,
     "Extraction: the share of a mention's letters and digits that must match; 0.5 if unset. "
-    "See docs/study.md.",
+    "See docs/extraction.md.",
     0,
     1,
 )

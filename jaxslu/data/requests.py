@@ -58,12 +58,14 @@ def request_batches(path: str | None, asr: bool | None = None) -> Iterator[list[
     """
     name, head, blocks = open_input(path, BLOCK)
     limit = MAX_DOCUMENT if name.lower().endswith(".json") else MAX_LINE
-    return Requests(name, head, asr, limit).batches(blocks)
+    return Requests(name, head, asr, limit, recording_key(Path(name).name)).batches(blocks)
 
 
 def open_input(path: str | Path | None, size: int) -> tuple[str, list[str], Iterator[str]]:
     """Its name; the lines that hold anything in the first block that does; and all blocks."""
     name = str(path or "standard input")
+    if path and Path(path).is_dir():
+        raise DataError(f"{name} is a folder; name a file of requests")
     ahead, blocks = itertools.tee(files.read_blocks(path or sys.stdin.buffer, size))
     first = next((block for block in ahead if block.strip()), "")
     if 4 * first.count("\0") > len(first) or first.startswith(("PK\3\4", "\udcff\udcfe")):
@@ -79,7 +81,11 @@ def fault_in(line: str, limit: int = MAX_DOCUMENT) -> str | None:
 class Requests:
     """The requests of one input: plain lines, JSON lines, a JSON list or a table."""
 
-    def __init__(self, name: str, head: list[str], asr: bool | None, limit: int) -> None:
+    def __init__(
+        self, name: str, head: list[str], asr: bool | None, limit: int, key: str | None
+    ) -> None:
+        """`key` is the id of a recogniser's result that fills the file."""
+        self._key = key
         self._name, self._asr, self._limit, self._notes = name, asr, limit, Logged()
         self.reader = formats.speech_reader(name, head, table.read)
         self._is_document = self.reader is json_rows.read and json_rows.is_document(head)
@@ -120,7 +126,7 @@ class Requests:
             row = as_row(value, source, self._notes)
             key, group, domain = (as_name(row.get(name), name, source) for name in _NAMES)
             if json_rows.is_result(value) and self._name.lower().endswith(".json"):
-                key = key or recording_key(Path(self._name).name)
+                key = key or self._key
             text, heard = self._texts(row, source)
         except DataError as error:
             return Failure(str(error), key)

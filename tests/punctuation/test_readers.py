@@ -101,3 +101,23 @@ def test_subtitles_are_not_taken_for_prose(tmp_path):
     (tmp_path / "a.srt").write_text("1\n00:00:01,000 --> 00:00:02,000\nHello.\n")
     with pytest.raises(DataError, match="times and columns"):
         read_passages(str(tmp_path / "a.srt"))
+
+
+def test_a_table_of_segments_is_one_text(tmp_path):
+    (tmp_path / "a.tsv").write_text("start\tend\ttext\n0\t9\twe like\n9\t19\ttea\n")
+    (tmp_path / "b.wav.csv").write_text('start,end,text\n0,9," do"\n9,19," you"\n')
+    assert list(stream_parts(str(tmp_path))) == [
+        [Part("we like tea", id="a")],
+        [Part("do you", id="b")],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("folders", "ids"), [(["anna", "bob"], ["anna/1", "bob/1"]), (["test", "train"], ["1", "1"])]
+)
+def test_folders_tell_texts_of_one_name_apart(tmp_path, folders, ids):
+    for folder in folders:
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "1.txt").write_text("Hello.")
+    assert [row.id for row in read_passages(str(tmp_path))] == ids
+    assert [part.id for (part,) in stream_parts(str(tmp_path)) if part.is_end] == ids

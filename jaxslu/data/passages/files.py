@@ -5,6 +5,7 @@ import functools
 import logging
 import re
 from collections.abc import Container, Iterator
+from itertools import filterfalse
 from pathlib import Path
 
 from jaxslu.data import formats
@@ -14,16 +15,17 @@ from jaxslu.data.files import MAX_DOCUMENT, Lines, join_lines
 from jaxslu.data.formats import json_rows
 from jaxslu.data.labels import plain_name
 from jaxslu.data.passages import prose, tokens
-from jaxslu.data.paths import find_files, identity
+from jaxslu.data.paths import find_files, identity, name_below
 from jaxslu.data.reading import log_notes
 from jaxslu.data.recognisers import as_row, recording_key
 from jaxslu.data.records import as_name, n_best
-from jaxslu.data.split_names import listed, read_files, split_of_key, without_split
+from jaxslu.data.split_names import listed, read_files, split_named, split_of_key, without_split
 from jaxslu.errors import DataError
 
 log = logging.getLogger(__name__)
 
-_SUFFIXES = (".json", ".jsonl", ".ndjson", ".txt", ".md", ".nlp", ".tsv", "")
+_SUFFIXES = (".json", ".jsonl", ".ndjson", ".txt", ".md", ".nlp", ".tsv", ".csv", "")
+SEGMENTS = re.compile(r"start[\t,]end[\t,](speaker,)?text$")  # Whisper's and whisper.cpp's header.
 _is_text_file = functools.partial(formats.is_data_file, suffixes=_SUFFIXES)
 _open = functools.partial(formats.open_lines, limit=MAX_DOCUMENT)
 
@@ -37,20 +39,20 @@ def read_with_splits(
     path: str, apart: Container[object] = ()
 ) -> tuple[list[Example], list[str | None]]:
     """The texts, and the split of each. For `apart`, see `splits_by_name`."""
-    notes, unspoken = Corpus(), []
+    notes, unspoken, ids = Corpus(), [], text_files(without_split(path)[0], apart)
 
     def read(file: Path) -> Iterator[tuple[Example, str | None]]:
         name, (head, lines) = str(file), _open(file)
         if tokens.is_tokens(name, head):
-            yield Example(tokens.read(lines, name, head), id=file_id(file), source=name), None
+            yield Example(tokens.read(lines, name, head), id=ids[file], source=name), None
         elif formats.speech_reader(name, head):
-            yield from _json_rows(lines, file, notes)
+            yield from _json_rows(lines, file, ids[file], notes)
         else:
             text, count = prose.spoken_part(join_lines(lines, name))
             unspoken.append(count)
-            yield Example(text, id=file_id(file), source=name), None
+            yield Example(text, id=ids[file], source=name), None
 
-    passages, splits = read_files(path, text_files(without_split(path)[0], apart), read, apart)
+    passages, splits = read_files(path, ids, read, apart)
     log_notes(notes)
     if count := sum(unspoken):
         log.info(f"{path}: left out {count:,} speaker labels and notes such as (Laughter).")
@@ -64,20 +66,26 @@ def passage_files(path: str) -> list[tuple[str, Path]]:
     return listed(path, _is_text_file)
 
 
-def text_files(path: str, apart: Container[object] = ()) -> list[Path]:
-    """Whisper writes each result in several forms side by side, which count as one text."""
+def text_files(path: str, apart: Container[object] = ()) -> dict[Path, str]:
+    """Each text's file and id: its stem, after its folders where stems repeat.
+
+    Whisper writes each result in several forms side by side, which count as one text.
+    """
     files, others = find_files(path, _is_text_file)
     if others:
         log.info(f"{path}: skipped {len(others):,} files of other kinds, such as {others[0]}.")
     forms: dict[Path, list[Path]] = {}
     for file in files:
-        forms.setdefault(file.parent / file_id(file), []).append(file)
-    return [file for own in forms.values() for file in _distinct(own, apart)]
-
-
-def file_id(file: Path) -> str:
-    """`calls/q3.nlp` and `q3.wav.json` both hold the text `q3`."""
-    return recording_key(file.stem)
+        forms.setdefault(name_below(path, file).parent / recording_key(file.stem), []).append(file)
+    names = {
+        name: "/".join([*filterfalse(split_named, name.parts[:-1]), name.name]) for name in forms
+    }
+    is_repeated = len({name.name for name in forms}) < len({*names.values()})
+    return {
+        file: names[name] if is_repeated else name.name
+        for name, own in forms.items()
+        for file in _distinct(own, apart)
+    }
 
 
 def holds_punctuation(path: str) -> bool:
@@ -104,7 +112,7 @@ def _distinct(files: list[Path], apart: Container[object]) -> list[Path]:
     others = [file for file in files if file != result and not _is_timed(file)]
     if not others:
         return [result]
-    heard = _json_rows(_open(result)[1], result, Corpus())
+    heard = _json_rows(_open(result)[1], result, "", Corpus())
     letters = "".join("".join(row.text for row, _ in heard).split())
     for other in others:
         if "".join("".join(line for _, line in _open(other)[1]).split()) != letters:
@@ -117,10 +125,12 @@ def _distinct(files: list[Path], apart: Container[object]) -> list[Path]:
 
 def _is_timed(file: Path) -> bool:
     """Whisper's other forms, which are never read as text."""
-    return file.suffix.lower() in (".srt", ".vtt") or _open(file)[0][:1] == ["start\tend\ttext"]
+    return file.suffix.lower() in (".srt", ".vtt") or any(map(SEGMENTS.match, _open(file)[0]))
 
 
-def _json_rows(lines: Lines, file: Path, notes: Corpus) -> Iterator[tuple[Example, str | None]]:
+def _json_rows(
+    lines: Lines, file: Path, own: str, notes: Corpus
+) -> Iterator[tuple[Example, str | None]]:
     """Each row, or all that a recogniser made of one recording, with the split that it names."""
     for value, source in json_rows.values(lines, str(file)):
         # `predict` writes the marks beside the bare text.
@@ -129,7 +139,7 @@ def _json_rows(lines: Lines, file: Path, notes: Corpus) -> Iterator[tuple[Exampl
         row = as_row(value, source, notes)
         key, group = (as_name(row.get(field), field, source) for field in ("id", "group"))
         if json_rows.is_result(value) and file.suffix.lower() == ".json":
-            key = key or file_id(file)
+            key = key or own
         texts = [*(punctuated or [row.get("text")]), *n_best(row.get("asr"), source)[:1]]
         text, *asr = [text for text in texts if text is not None] or [None]
         if type(text) is not str:

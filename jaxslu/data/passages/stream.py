@@ -5,8 +5,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from jaxslu.data.files import MAX_DOCUMENT, fault_of, sound_lines
+from jaxslu.data.formats import table
+from jaxslu.data.notes import Notes
 from jaxslu.data.passages import tokens
-from jaxslu.data.passages.files import file_id, text_files
+from jaxslu.data.passages.files import SEGMENTS, text_files
 from jaxslu.data.requests import Failure, Requests, fault_in, open_input
 from jaxslu.errors import DataError
 
@@ -26,28 +28,32 @@ def stream_parts(path: str | None) -> Iterator[list[Part] | Failure]:
 
     In a folder or glob, each plain file is one text. A failure takes the place of an open text.
     """
-    files = text_files(path) if path else []
-    if not path or files == [Path(path).expanduser()]:
-        yield from _batches(path and files[0], None)
+    ids = text_files(path) if path else {}
+    if not path or [*ids] == [Path(path).expanduser()]:
+        yield from _batches(*next(iter(ids.items()), (None, None)), is_whole=False)
         return
-    for file in files:
+    for file, key in ids.items():
         try:
-            yield from _batches(file, file_id(file))
+            yield from _batches(file, key, is_whole=True)
         except DataError as error:
-            yield Failure(str(error), file_id(file))
+            yield Failure(str(error), key)
 
 
-def _batches(path: Path | str | None, key: str | None) -> Iterator[list[Part] | Failure]:
+def _batches(path: Path | None, key: str | None, is_whole: bool) -> Iterator[list[Part] | Failure]:
     name, head, blocks = open_input(path, BLOCK)
+    lines = sound_lines(blocks, name, MAX_DOCUMENT)
     if tokens.is_tokens(name, head):
-        text = tokens.read(sound_lines(blocks, name, MAX_DOCUMENT), name, head)
-        yield [Part(text, id=file_id(Path(name)))]
-    elif (requests := Requests(name, head, None, MAX_DOCUMENT)).reader:
+        yield [Part(tokens.read(lines, name, head), id=key)]
+    elif head and SEGMENTS.match(head[0]):
+        segments = table.records(lines, name, ("text",), Notes())
+        yield [Part(" ".join(row["text"] for row, _ in segments), id=key)]
+    elif (requests := Requests(name, head, None, MAX_DOCUMENT, key)).reader:
+        key = key if is_whole else None
         for batch in requests.batches(blocks, blanks=False):
             yield (
                 [Part(r.text, id=r.id or key) for r in batch] if isinstance(batch, list) else batch
             )
-    elif key is None:
+    elif not is_whole:
         yield from _lines(blocks, name)
     else:
         for block in blocks:
