@@ -119,12 +119,12 @@ def some(items: list[str], shown: int = 3) -> str:
 
 def write_examples(path: str | os.PathLike[str], examples: Iterable[Example]) -> None:
     """Writes native JSONL. A failure leaves an existing file as it was."""
-    _write(path, map(to_record, examples))
+    write_records(path, map(to_record, examples))
 
 
 def write_corpus(path: str | os.PathLike[str], corpus: Corpus) -> None:
     """Like `write_examples`, but keeps the synonyms and each row's split."""
-    _write(path, _records(corpus))
+    write_records(path, _records(corpus))
 
 
 def _records(corpus: Corpus) -> Iterator[dict[str, Any]]:
@@ -140,6 +140,6 @@ def _records(corpus: Corpus) -> Iterator[dict[str, Any]]:
         yield record
 
 
-def _write(path: str | os.PathLike[str], records: Iterable[dict[str, Any]]) -> None:
+def write_records(path: str | os.PathLike[str], records: Iterable[dict[str, Any]]) -> None:
     with replacing(path) as stream:
         stream.writelines(orjson.dumps(r, option=orjson.OPT_APPEND_NEWLINE) for r in records)

@@ -127,12 +127,16 @@ def _slot(item: Any, text: str, source: str, notes: Notes) -> Slot:
     start, end = int(float(keys["start"])), int(float(keys["end"]))
     resolved = as_name(keys.get("resolved"), "resolved", source)
     slot = make_slot(text, start, end, kind, resolved, source)
-    if value is not None and str(value).strip() != text[slot.start : slot.end]:
-        raise DataError(
-            f"{source}: the slot's value is {value!r:.40}, but {start} to {end} of the text is "
-            f'{text[start:end]!r:.40}; a canonical value goes in "resolved"'
-        )
+    check_value(value, text[slot.start : slot.end], source)
     return slot
+
+
+def check_value(value: Any, spanned: str, source: str) -> None:
+    if value is not None and str(value).strip() != spanned:
+        raise DataError(
+            f"{source}: the value is {value!r:.40}, but its offsets span {spanned!r:.40}; they "
+            'count Unicode characters from 0, and a canonical value goes in "resolved"'
+        )
 
 
 def is_whole(value: Any) -> bool:

@@ -25,11 +25,10 @@ _TAG = re.compile(r"[Oo]|[BIESLUbieslu][-_]\S.*")
 _BILOU = {"L": "E", "U": "S"}
 
 
-def check_length(text: str, source: str) -> str:
-    if len(text) > MAX_UTTERANCE:
+def check_length(text: str, source: str, most: int = MAX_UTTERANCE) -> str:
+    if len(text) > most:
         raise DataError(
-            f"{source}: an utterance of {len(text):,} characters is over the limit of "
-            f"{MAX_UTTERANCE:,}; split it into sentences"
+            f"{source}: {len(text):,} characters are over the limit of {most:,}; split it"
         )
     return text
 
@@ -37,19 +36,21 @@ def check_length(text: str, source: str) -> str:
 def make_slot(
     text: str, start: int, end: int, kind: str, resolved: str | None, source: str
 ) -> Slot:
-    """A checked slot, without spaces at its edges."""
-    if not 0 <= start < end <= len(text):
-        raise DataError(
-            f"{source}: the slot {kind!r} spans {start} to {end}, but the text has {len(text)} "
-            "characters; offsets count Unicode characters from 0, and the end is excluded"
-        )
-    value = text[start:end]
-    if value.strip() != value:
-        start, end = end - len(value.lstrip()), start + len(value.rstrip())
-    slot = _shared_slot(start, end, kind, resolved)
-    if start >= end or not slot.type:
-        raise DataError(f"{source}: the slot {kind!r} over {value!r} needs both a type and words")
+    slot = _shared_slot(*trimmed(text, start, end, source), kind, resolved)
+    if not slot.type:
+        raise DataError(f"{source}: the slot over {text[start:end]!r} needs a type")
     return slot
+
+
+def trimmed(text: str, start: int, end: int, source: str) -> tuple[int, int]:
+    """A checked span, without spaces at its edges."""
+    value = text[start:end]
+    if not (0 <= start < end <= len(text) and value.strip()):
+        raise DataError(
+            f"{source}: an annotation spans {start} to {end}, which holds no words of a text of "
+            f"{len(text)} characters; offsets count Unicode characters from 0, the end excluded"
+        )
+    return end - len(value.lstrip()), start + len(value.rstrip())
 
 
 @functools.lru_cache(maxsize=1 << 16)
@@ -97,8 +98,6 @@ def without_markup(
     """`found` has each piece of markup, its words, and their types with any canonical values."""
     text, slots, position = "", [], 0
     for match, words, kinds in found:
-        if not words.strip():
-            raise DataError(f"{source}: the slot {match[0]!r} holds no words")
         text, position = text + marked[position : match.start()] + words, match.end()
         slots += [make_slot(text, len(text) - len(words), len(text), *k, source) for k in kinds]
     return text + marked[position:], in_order(slots, source, notes)

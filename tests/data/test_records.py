@@ -38,10 +38,10 @@ def test_ways_to_write_one_row(record):
 @pytest.mark.parametrize(
     ("record", "message"),
     [
-        ({"text": "🎵 play jazz", "slots": [slot(8, 12)]}, "8 to 12, but the text has 11"),
+        ({"text": "🎵 play jazz", "slots": [slot(8, 12)]}, "8 to 12, .* a text of 11"),
         ({"text": "🎵 play jazz!", "slots": [slot(8, 12, value="jazz")]}, "value is 'jazz'"),
         ({"text": "play jazz", "slots": [slot(0, 9), slot(5, 9, "b")]}, "'b' overlaps"),
-        ({"text": "play jazz", "slots": [slot(4, 5)]}, "needs both a type and words"),
+        ({"text": "play jazz", "slots": [slot(4, 5)]}, "holds no words"),
         ({"text": "play jazz", "slots": [slot(True, 4)]}, "write each as"),
         ({"text": "play [genre : jazz"}, "unclosed"),
         ({"text": "play [a : cool [b : jazz]]"}, "nested"),

@@ -39,9 +39,8 @@ def _docred(row: Row, source: str) -> Document:
 
     def mention(item: Row) -> Mention:
         sentence, (start, end) = int(item["sent_id"]), map(int, item["pos"])
-        if not (
-            0 <= sentence < len(row["sents"]) and 0 <= start < end <= len(row["sents"][sentence])
-        ):
+        size = len(row["sents"][sentence]) if 0 <= sentence < len(row["sents"]) else 0
+        if not 0 <= start < end <= size:
             raise DataError(f"{source}: sentence {sentence} has no tokens {start} to {end - 1}")
         return tokens.mention(starts[sentence] + start, starts[sentence] + end, item["type"])
 

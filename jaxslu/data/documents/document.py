@@ -1,10 +1,11 @@
 """One annotated document: what every reader gives, and what an extraction model predicts."""
 
+import functools
 from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from jaxslu.errors import DataError
+from jaxslu.data import slots
 
 KINDS = ("NAM", "NOM", "PRO")  # A name, a nominal, a pronoun.
 CLASSES = ("SPC", "GEN", "NEG", "USP")  # Specific, generic, negated, underspecified.
@@ -59,10 +60,4 @@ def entity_of(mentions: Iterable[Mention], kind: str | None = None, class_: str 
     return Entity(kind, tuple(own), class_)
 
 
-def check_length(text: str, source: str) -> str:
-    if len(text) > MAX_TEXT:
-        raise DataError(
-            f"{source}: a document of {len(text):,} characters is over the limit of "
-            f"{MAX_TEXT:,}; split it into parts"
-        )
-    return text
+check_length = functools.partial(slots.check_length, most=MAX_TEXT)

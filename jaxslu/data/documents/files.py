@@ -7,12 +7,10 @@ from collections.abc import Container, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-import orjson
-
-from jaxslu.data.corpus import Corpus
+from jaxslu.data.corpus import Corpus, write_records
 from jaxslu.data.documents import corpora, records
 from jaxslu.data.documents.document import Document
-from jaxslu.data.files import MAX_DOCUMENT, read_lines, replacing
+from jaxslu.data.files import MAX_DOCUMENT, read_lines
 from jaxslu.data.formats import json_rows
 from jaxslu.data.labels import plain_name
 from jaxslu.data.paths import find_files
@@ -64,9 +62,7 @@ def holds_documents(path: str | os.PathLike[str]) -> bool:
 
 def write_documents(path: str | os.PathLike[str], documents: Iterable[Document]) -> None:
     """Writes native JSONL. A failure leaves an existing file as it was."""
-    with replacing(path) as stream:
-        for document in documents:
-            stream.write(orjson.dumps(records.to_record(document)) + b"\n")
+    write_records(path, map(records.to_record, documents))
 
 
 def _is_json(file: Path) -> bool:

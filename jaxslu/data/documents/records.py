@@ -14,7 +14,8 @@ from jaxslu.data.documents.document import (
     entity_of,
 )
 from jaxslu.data.labels import label, plain_name
-from jaxslu.data.records import as_name, is_whole, n_best, present
+from jaxslu.data.records import as_name, check_value, is_whole, n_best, present
+from jaxslu.data.slots import trimmed
 from jaxslu.data.split_names import split_of_key
 from jaxslu.errors import DataError
 
@@ -83,18 +84,6 @@ def from_record(record: Any, source: str, note: Note = lambda *_: None) -> Docum
     )
 
 
-def checked_mention(text: str, mention: Mention, source: str) -> Mention:
-    """The mention without spaces at its edges."""
-    start, end = mention[:2]
-    value = text[start:end]
-    if not (0 <= start < end <= len(text) and value.strip()):
-        raise DataError(
-            f"{source}: a mention spans {start} to {end}, which holds no words of a text of "
-            f"{len(text)} characters; offsets count Unicode characters from 0, the end excluded"
-        )
-    return mention._replace(start=end - len(value.lstrip()), end=start + len(value.rstrip()))
-
-
 def checked_relation(relation: Relation, entities: int, source: str) -> Relation:
     if not (0 <= relation.head < entities and 0 <= relation.tail < entities):
         raise DataError(
@@ -115,13 +104,8 @@ def _mention(fields: "_Fields", text: str) -> Mention:
     source = fields.source
     start, end = fields.need("start", _whole), fields.need("end", _whole)
     own = fields.need("type", _type) if fields.get("type") else None
-    mention = checked_mention(text, Mention(start, end, fields.choice("kind", KINDS), own), source)
-    value = fields.get("value")
-    if value is not None and str(value).strip() != text[mention.start : mention.end]:
-        raise DataError(
-            f"{source}: a mention's value is {value!r:.40}, but {start} to {end} of the text is "
-            f"{text[start:end]!r:.40}; offsets count Unicode characters from 0, the end excluded"
-        )
+    mention = Mention(*trimmed(text, start, end, source), fields.choice("kind", KINDS), own)
+    check_value(fields.get("value"), text[mention.start : mention.end], source)
     return mention
 
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 
 from jaxslu.data.documents.document import Mention, check_length
-from jaxslu.data.documents.records import checked_mention
 from jaxslu.data.labels import label
+from jaxslu.data.slots import trimmed
 from jaxslu.errors import DataError
 
 _BRACKETS = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"}
@@ -42,9 +42,8 @@ class Tokens:
                 f"{self.source}: a mention covers tokens {start} to {end - 1}, "
                 f"but there are {len(self.edges)}, numbered from 0"
             )
-        first, last = self.edges[start][0], self.edges[end - 1][1]
-        mention = Mention(first, last, type=checked_type(kind, self.source))
-        return checked_mention(self.text, mention, self.source)
+        span = trimmed(self.text, self.edges[start][0], self.edges[end - 1][1], self.source)
+        return Mention(*span, type=checked_type(kind, self.source))
 
 
 def checked_type(kind: object, source: str) -> str:

@@ -55,18 +55,15 @@ def _sentences(
                 corpus.note(f"{name}:{number}", f"the comment {found[1]!r:.40}")
             elif properties.setdefault(key, found[2].strip()) != found[2].strip():
                 raise DataError(f"{name}:{number}: a second {key}, with no words since the first")
-        elif not line or line.startswith("-DOCSTART-") or (line[0] == "#" and not is_word):
-            if rows and line[1:2].strip():
-                raise DataError(f"{name}:{number}: {line!r:.60} does not end in a tag")
+        elif not line or line.startswith("-DOCSTART-"):
+            continue
         elif not is_word:
-            raise DataError(
-                f"{name}:{number}: {line!r:.60} does not end in a tag; "
-                "write a word, then O, B-type or I-type"
-            )
+            if line[0] != "#" or (rows and line[1:2].strip()):  # Else a comment.
+                raise DataError(
+                    f"{name}:{number}: {line!r:.60} does not end in a tag: O, B-type or I-type"
+                )
         elif len(cells) != (width := width or len(cells)):
-            raise DataError(
-                f"{name}:{number}: {len(cells)} columns, but earlier lines have {width}"
-            )
+            raise DataError(f"{name}:{number}: {len(cells)} columns, after lines of {width}")
         else:
             source = source if rows else f"{name}:{number}"
             rows.append(cells)

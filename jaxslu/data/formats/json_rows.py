@@ -83,34 +83,26 @@ def add_record(record: dict[str, Any], source: str, corpus: Corpus) -> Example:
 
 
 def _read_foreign(record: dict[str, Any], source: str, corpus: Corpus) -> bool:
-    if "annot_utt" in record:
-        with expecting("a MASSIVE row", source):
-            _read_massive(record, source, corpus)
-    elif "slurp_id" in record:
-        with expecting("a SLURP row", source):
-            _read_slurp(record, source, corpus)
-    elif snips.looks_like(record):
-        with expecting("a Snips data set", source):
-            snips.read(record, source, corpus)
-    elif "rasa_nlu_data" in record:
-        with expecting("Rasa's NLU JSON", source):
-            rasa_json.read(record["rasa_nlu_data"], source, corpus)
-    elif is_result(record):
+    for fits, shape, read in [
+        ("annot_utt" in record, "a MASSIVE row", _read_massive),
+        ("slurp_id" in record, "a SLURP row", _read_slurp),
+        (isinstance(record.get("intents"), dict), "a Snips data set", snips.read),
+        ("rasa_nlu_data" in record, "Rasa's NLU JSON", rasa_json.read),
+    ]:
+        if fits:
+            with expecting(shape, source):
+                read(record, source, corpus)
+            return True
+    if is_result(record):
         raise DataError(f"{source}: this is recogniser output; join it with `jaxslu convert --asr`")
-    else:
-        return False
-    return True
+    return False
 
 
 def _read_massive(row: dict[str, Any], source: str, corpus: Corpus) -> None:
-    record = {
-        "id": row["id"],
-        "text": row["annot_utt"],
-        "intent": row["intent"],
-        "domain": row.get("scenario"),
-        "split": row.get("partition"),
-    }
-    add_record(record, source, corpus)
+    record = {"id": row["id"], "text": row["annot_utt"], "intent": row["intent"]}
+    add_record(
+        record | {"domain": row.get("scenario"), "split": row.get("partition")}, source, corpus
+    )
     corpus.complete_slots(len(corpus.examples) - 1)
 
 
@@ -125,13 +117,8 @@ def _read_slurp(row: dict[str, Any], source: str, corpus: Corpus) -> None:
             corpus.lose(source, f"the slot {entity['type']!r} has a gap")
             continue
         slots.append(make_slot(text, edges[first][0], edges[last][1], entity["type"], None, source))
-    record = {
-        "id": row["slurp_id"],
-        "text": text,
-        "slots": None,
-        "intent": row["scenario"] + "_" + row["action"],  # Some rows' "intent" is cut short.
-        "domain": row["scenario"],
-    }
-    example = from_record(record, source)
+    intent = row["scenario"] + "_" + row["action"]  # Some rows' "intent" is cut short.
+    record = {"id": row["slurp_id"], "text": text, "slots": None, "domain": row["scenario"]}
+    example = from_record(record | {"intent": intent}, source)
     corpus.add(example._replace(slots=in_order(slots, source, corpus)))
     corpus.recordings += [(str(example.id), r["file"].strip()) for r in row.get("recordings", ())]

@@ -7,8 +7,8 @@ from jaxslu.data.formats import rasa
 from jaxslu.data.records import from_record
 
 
-def read(data: dict[str, Any], name: str, corpus: Corpus) -> None:
-    for key in data:
+def read(document: dict[str, Any], name: str, corpus: Corpus) -> None:
+    for key in (data := document["rasa_nlu_data"]):
         if data[key] and key not in ("common_examples", "entity_synonyms"):
             corpus.note(name, f"the section {key!r:.40}")
     for number, row in enumerate(data.get("common_examples", ()), 1):

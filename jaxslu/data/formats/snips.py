@@ -9,10 +9,6 @@ from jaxslu.data.labels import intent_label, label
 from jaxslu.data.slots import check_length, make_slot
 
 
-def looks_like(document: dict[str, Any]) -> bool:
-    return isinstance(document.get("intents"), dict)
-
-
 def read(document: dict[str, Any], name: str, corpus: Corpus) -> None:
     uses: dict[tuple[str, str], str] = {}  # Slot type and entity, to where they were last seen.
     for intent, body in document["intents"].items():

@@ -30,7 +30,7 @@ def stream_parts(path: str | None) -> Iterator[list[Part] | Failure]:
     """
     ids = text_files(path) if path else {}
     if not path or [*ids] == [Path(path).expanduser()]:
-        yield from _batches(*next(iter(ids.items()), (None, None)), is_whole=False)
+        yield from _batches(next(iter(ids), None), next(iter(ids.values()), None), is_whole=False)
         return
     for file, key in ids.items():
         try:
