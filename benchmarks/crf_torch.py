@@ -1,7 +1,5 @@
 """pytorch-crf and pytorch-partial-crf on jaxslu's inputs. Each function returns one to time."""
 
-import warnings
-
 import torch
 import torchcrf
 from crf_textbook import FORBIDDEN
@@ -9,7 +7,6 @@ from pytorch_partial_crf import PartialCRF
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 torch.set_flush_denormal(True)  # As XLA does; denormal numbers are slow.
-warnings.filterwarnings("ignore", module="torchcrf|pytorch_partial_crf")
 
 
 def load(kind, inputs):
