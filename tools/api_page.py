@@ -15,9 +15,11 @@ SECTIONS = {
     "jaxslu.punctuation.model": "Model.predict Prediction",
     "jaxslu.extraction.model": "Model.predict",
     "jaxslu.data": "read_examples read_corpus write_examples write_corpus",
+    "jaxslu.registry": "register",
+    "jaxslu.encoders": "register",
     "jaxslu.asr": "pseudo_label",
-    "jaxslu.text": "Normaliser.words Normaliser.forms align wer tags_to_spans spans_to_tags "
-    "word_range read_marked transfer OffsetMap.span",
+    "jaxslu.text": "Normaliser.words Normaliser.forms Normaliser.cased align wer tags_to_spans "
+    "spans_to_tags word_range read_marked transfer OffsetMap.span",
 }
 _FIELD = re.compile(r"^    (\w+): [^#\n]*(?:# (.*))?$", re.MULTILINE)
 

@@ -4,6 +4,7 @@ import functools
 import re
 import sys
 import unicodedata
+from collections.abc import Iterable
 
 # For each field, the names that it goes by, the most certain first.
 _FIELD_NAMES = {
@@ -31,6 +32,14 @@ def intent_label(name: str) -> str | None:
     if all(part[:1].isalnum() for part in parts):  # Not so `c#` or `#help`.
         name = "#".join(sorted(set(parts)))
     return label(name) or None
+
+
+def alike(labels: Iterable[str]) -> list[str]:
+    """Different labels that are probably meant as one, such as `'Play' and 'play'`."""
+    spellings: dict[str, list[str]] = {}
+    for name in sorted({*labels}):
+        spellings.setdefault("".join(filter(str.isalnum, plain_name(name))), []).append(repr(name))
+    return [" and ".join(found) for found in spellings.values() if len(found) > 1]
 
 
 @functools.lru_cache(maxsize=256)

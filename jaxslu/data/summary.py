@@ -9,6 +9,7 @@ from jaxslu.data.corpus import Corpus, some
 from jaxslu.data.documents import Document
 from jaxslu.data.documents.joining import as_corpus
 from jaxslu.data.holdout import group_of
+from jaxslu.data.labels import alike
 from jaxslu.data.split_names import SPLITS
 from jaxslu.text import Normaliser, wer
 
@@ -79,11 +80,8 @@ def _labels(name: str, labels: Iterable[str]) -> list[tuple[str, str]]:
     counts = collections.Counter(labels)
     common = [f"{label} {count:,}" for label, count in counts.most_common()]
     lines = [(name, f"{len(counts):,} ({some(common, _LABELS_SHOWN)})" if counts else "none")]
-    spellings = collections.defaultdict(list)
-    for label in counts:
-        spellings["".join(filter(str.isalnum, label.casefold()))].append(repr(label))
-    if alike := [" and ".join(found) for found in spellings.values() if len(found) > 1]:
-        lines.append((f"{name} spelled almost alike", some(alike)))
+    if found := alike(counts):
+        lines.append((f"{name} spelled almost alike", some(found)))
     return lines
 
 

@@ -1,4 +1,5 @@
 import contextlib
+import logging
 
 import pytest
 from hypothesis import given, settings
@@ -104,3 +105,11 @@ def test_any_json_is_a_sound_row_or_a_message(record):
 def test_a_slot_is_exactly_what_was_marked(value, kind):
     example = from_record({"text": f"ب[{kind} : {value}]s"}, "")
     assert (example.text, example.slots) == (f"ب{value}s", (Slot(1, 1 + len(value), kind),))
+
+
+def test_labels_spelled_almost_alike_are_named(write, monkeypatch, caplog):
+    monkeypatch.setattr(logging.getLogger("jaxslu"), "propagate", True)
+    rows = read_examples(write("a.csv", "text,intent\n[to : a],Play\n[ｔｏ : b],play.\nc,stop\n"))
+    assert [row.intent for row in rows] == ["Play", "play.", "stop"]
+    assert "'Play' and 'play.' are" in caplog.text
+    assert "'to' and 'ｔｏ' are" in caplog.text
