@@ -189,6 +189,7 @@ def compare(name, config):
 def main(_):
     reuse_freed_memory()
     logging.set_verbosity(logging.ERROR)
+    transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     keep_compiled_programs()
     versions = (f"{module.__name__} {module.__version__}" for module in (jax, torch, transformers))
