@@ -27,7 +27,7 @@ from absl import app, flags, logging
 from random_rows import random_config
 from torch import nn
 from torch.nn import functional
-from torch_steps import DEVICE, graphed, seconds
+from torch_steps import DEVICE, adam_step, graphed, seconds
 
 from jaxslu import registry
 from jaxslu.batches.words import Distinct
@@ -100,20 +100,7 @@ def eager_step(peer, dtype, sparse=False, capturable=False):
     """If `sparse`, only the batch's rows of the word table are updated, as in jaxslu."""
     table = peer.train().encoder.get_input_embeddings()
     table.sparse = sparse
-    dense = [weight for weight in peer.parameters() if not sparse or weight is not table.weight]
-    optimizers = [torch.optim.AdamW(dense, 2e-5, fused=True, capturable=capturable)]
-    optimizers += [torch.optim.SparseAdam([table.weight], 2e-5)] if sparse else []
-
-    def step(batch):
-        peer.zero_grad()
-        with torch.autocast(DEVICE, dtype, enabled=dtype != torch.float32, cache_enabled=False):
-            loss = peer(batch)
-        loss.backward()
-        nn.utils.clip_grad_norm_(dense, 5.0)
-        for optimizer in optimizers:
-            optimizer.step()
-
-    return step
+    return adam_step(peer, dtype, table.weight if sparse else None, 2e-5, capturable)
 
 
 def peer_forms(peer, batches):

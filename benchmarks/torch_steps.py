@@ -17,6 +17,25 @@ def seconds(step, batches):
     return time.perf_counter() - began
 
 
+def adam_step(model, dtype, sparse_table, rate=1e-3, capturable=False):
+    """`model` gives its loss. `sparse_table` is a weight with sparse gradients, or None."""
+    dense = [weight for weight in model.parameters() if weight is not sparse_table]
+    optimizers = [torch.optim.AdamW(dense, rate, fused=True, capturable=capturable)]
+    if sparse_table is not None:
+        optimizers.append(torch.optim.SparseAdam([sparse_table], rate))
+
+    def step(batch):
+        model.zero_grad()
+        with torch.autocast(DEVICE, dtype, dtype != torch.float32, cache_enabled=not capturable):
+            loss = model(batch)
+        loss.backward()
+        torch.nn.utils.clip_grad_norm_(dense, 5.0)
+        for optimizer in optimizers:
+            optimizer.step()
+
+    return step
+
+
 def graphed(work):
     """The step under one CUDA graph for each shape, captured as it is first met."""
     graphs = {}

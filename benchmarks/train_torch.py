@@ -7,7 +7,7 @@ from pytorch_partial_crf import PartialCRF
 from torch import nn
 from torch.nn import functional
 from torch.nn.utils import rnn
-from torch_steps import DEVICE, graphed
+from torch_steps import DEVICE, adam_step, graphed
 
 from jaxslu import crf
 from jaxslu.data.vocabulary import bio_tags
@@ -99,22 +99,7 @@ def to_torch(batch, size, trim):
 
 
 def eager_step(model, dtype):
-    dense = [weight for weight in model.parameters() if weight is not model.words.weight]
-    optimizers = [
-        torch.optim.AdamW(dense, fused=True),
-        torch.optim.SparseAdam([model.words.weight]),
-    ]
-
-    def step(batch):
-        model.zero_grad()
-        with torch.autocast(DEVICE, dtype, enabled=dtype != torch.float32):
-            loss = model(batch)
-        loss.backward()
-        nn.utils.clip_grad_norm_(dense, 5.0)
-        for optimizer in optimizers:
-            optimizer.step()
-
-    return step
+    return adam_step(model, dtype, model.words.weight)
 
 
 def graphed_step(model):

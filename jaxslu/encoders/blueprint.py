@@ -30,13 +30,9 @@ class Blueprint(NamedTuple):
     inherited: Params  # Pretrained weights, or those of `train.init_from`.
 
     @property
-    def work(self) -> int:
-        return self.spec.work
-
-    @property
     def compile_cost(self) -> float:
         """How many positions could be trained while one shape compiles."""
-        return pace().compile_cost(self.work)
+        return pace().compile_cost(self.spec.work)
 
     def param_shapes(self, network: nn.Module) -> Params:
         """`network.__call__` must take a `WordBatch` alone, and make every parameter."""

@@ -155,7 +155,7 @@ class NetworkLearner[R: Row, M: Model, C](Learner[R, M, C]):
     def draw_up(self, words: list[str], uses: np.ndarray) -> None:
         """`words` are the corpus's different words, and `uses` how often an epoch shows each."""
         own = self.blueprint = encoders.draw_up(self.config, self.origin, words, uses)
-        self.dtype, self.work, self.encoder_rate = own.module.dtype, own.work, own.rate
+        self.dtype, self.work, self.encoder_rate = own.module.dtype, own.spec.work, own.rate
         self.frozen_table = own.frozen_table
 
     def dev_scores(self, params: Params) -> dict[str, float]:
