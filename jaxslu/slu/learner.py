@@ -68,6 +68,9 @@ class SluLearner(NetworkLearner[Example, Model, Encoded]):
             )
         return corpus._replace(synonyms=parts.synonyms or {})
 
+    def rehearse(self, params: Params) -> None:
+        self._evaluate(self._saved(params), self.dev[:1], "dev")
+
     def spec_json(self) -> Json:
         return self.spec.to_json()
 

@@ -158,6 +158,9 @@ class NetworkLearner[R: Row, M: Model, C](Learner[R, M, C]):
         self.dtype, self.work, self.encoder_rate = own.module.dtype, own.spec.work, own.rate
         self.frozen_table = own.frozen_table
 
+    def rehearse(self, params: Params) -> None:
+        """For a task that can tell which shapes its dev rows will need."""
+
     def dev_scores(self, params: Params) -> dict[str, float]:
         """On transcripts and on hypotheses, for a baseline as for its rival."""
         views = self._evaluate(self._saved(params), self.dev, "dev").views

@@ -65,5 +65,8 @@ class Trainee(Protocol):
 
     def initial_params(self) -> Params: ...
 
+    def rehearse(self, params: Params) -> None:
+        """Runs while the step compiles, so that what `dev_scores` needs can compile beside it."""
+
     def dev_scores(self, params: Params) -> dict[str, float]:
         """Scores to log. The model with the highest mean of them is kept."""

@@ -18,7 +18,7 @@ from jaxslu.runtime.mesh import anyone, data_mesh, is_writer, replicate
 from jaxslu.training.feed import Feed
 from jaxslu.training.run import Run
 from jaxslu.training.signals import RESUMABLE, stop_requests
-from jaxslu.training.step import compiled_steps
+from jaxslu.training.step import State, compiled_steps
 from jaxslu.training.window import Window
 
 log = logging.getLogger(__name__)
@@ -44,12 +44,13 @@ class Trainer:
         self.state = replicate(_stack([run.starting_state() for run in runs]), self.mesh)
 
     def start(self) -> None:
-        """Compiles, and opens the runs' records meanwhile."""
+        """Compiles, and does the rest of the setting up meanwhile."""
         lowered = self.program.lower(self.state, self.frozen, self.window(range(0))[0])
         with ThreadPoolExecutor(1) as thread:
             compiled = thread.submit(lowered.compile)
             for run in self.runs:
                 run.open()
+            self.runs[0].task.rehearse(self._own_state(0).params)
             compiled.result()
 
     def take(self, steps: range) -> Iterator[Call]:
@@ -80,10 +81,10 @@ class Trainer:
 
     def save(self, is_scored: bool) -> None:
         for at, run in enumerate(self.runs):
-            own = self.state
-            run.save(
-                own if len(self.runs) == 1 else jax.tree.map(lambda x, at=at: x[at], own), is_scored
-            )
+            run.save(self._own_state(at), is_scored)
+
+    def _own_state(self, at: int) -> State:
+        return self.state if len(self.runs) == 1 else jax.tree.map(lambda x: x[at], self.state)
 
 
 def fit(runs: Sequence[Run], label: str) -> list[Params]:

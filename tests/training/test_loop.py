@@ -66,6 +66,9 @@ class Fit:
         targets = np.where(rows > 100, np.nan, rows).astype("f")
         return Batch(WordBatch(index, lengths, Distinct(None, ids, None)), targets)
 
+    def rehearse(self, params):
+        pass
+
     def dev_scores(self, params):
         self.scored.append(jax.tree.map(np.array, params))
         if len(self.scored) == self.signal_after:
