@@ -13,7 +13,7 @@ from jaxslu.data.documents.document import Document, Mention, Relation, check_le
 from jaxslu.data.vocabulary import Numbering, bio_tags
 from jaxslu.encoders import Runner
 from jaxslu.extraction.linking import Linker
-from jaxslu.extraction.network import Text
+from jaxslu.extraction.network import Lattice, Text
 from jaxslu.extraction.pairs import Mentions
 from jaxslu.extraction.spec import Spec
 from jaxslu.extraction.tokens import shapes_of, trimmed
@@ -23,6 +23,8 @@ from jaxslu.tasks.calibration import Curve
 from jaxslu.tasks.options import Punctuator
 from jaxslu.text import OffsetMap, Word, tags_to_spans
 from jaxslu.text.edges import closed
+
+POSTERIOR_ROWS = 4
 
 
 class _Tagged(NamedTuple):
@@ -93,14 +95,29 @@ class Model:
             return Text(batch, pad_to(own, batch.index.shape))
 
         sentences = [forms[row].tolist() for row in rows]
-        for places, results in self._runner.run(self._network, "tag", sentences, with_shapes):
-            for at, *found in zip(places, *results, strict=False):
+        for places, (features, lattice) in self._runner.run(
+            self._network, "tag", sentences, with_shapes
+        ):
+            found = features, lattice.tags, self._posteriors(lattice, len(places))
+            for row, at in enumerate(places):
                 own, (read, kept) = parts[at]
                 for whole, part in zip(
                     (own.features, own.tags, own.posteriors), found, strict=True
                 ):
-                    whole[read][kept] = part[kept]
+                    whole[read][kept] = part[row, kept]
         return tagged
+
+    def _posteriors(self, lattice: Lattice, rows: int) -> Float[np.ndarray, "rows time"]:
+        """In one shape, as they take longer to compile than the rest of the network."""
+        if self.spec.calibration is None:
+            return np.zeros(lattice.tags.shape)
+        shape, found = (POSTERIOR_ROWS, self.spec.window), []
+        for at in range(0, rows, POSTERIOR_ROWS):
+            emissions, tags, lengths = (x[at : at + POSTERIOR_ROWS] for x in lattice)
+            emissions, tags = (pad_to(x[:, : shape[1]], shape) for x in (emissions, tags))
+            part = Lattice(emissions, tags, pad_to(lengths, shape[:1]))
+            found.append(self._runner.apply(self._network, "posteriors", part))
+        return np.concatenate(found)
 
     def _document(self, text: str, tagged: _Tagged) -> Document:
         spec, tokens = self.spec, tagged.tokens

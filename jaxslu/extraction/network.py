@@ -22,6 +22,12 @@ class Text(NamedTuple):
     shapes: Any  # Int[batch, time]
 
 
+class Lattice(NamedTuple):
+    emissions: Any  # Float[batch, time, tags]
+    tags: Any  # Int[batch, time]: the best path.
+    lengths: Any  # Int[batch]
+
+
 class Network(nn.Module):
     encoder: EncoderNetwork
     labels: int
@@ -58,15 +64,14 @@ class Network(nn.Module):
         both = jnp.concatenate([states, drop(context, self.dropout, _next(noise, 1))], axis=-1)
         return self.features(both), self.emissions(both)
 
-    def tag(
-        self, text: Text
-    ) -> tuple[
-        Float[Array, "batch time size"], Int[Array, "batch time"], Float[Array, "batch time"]
-    ]:
-        """Each token's features and tag, and the posterior of any mention that it begins."""
+    def tag(self, text: Text) -> tuple[Float[Array, "batch time size"], Lattice]:
         (features, emissions), lengths = self.encode(text), text.words.lengths
-        tags = self.crf.viterbi(emissions, lengths).tags
-        return features, tags, self.crf.bio_posteriors(emissions, tags[:, None], lengths)[:, 0]
+        return features, Lattice(emissions, self.crf.viterbi(emissions, lengths).tags, lengths)
+
+    def posteriors(self, lattice: Lattice) -> Float[Array, "batch time"]:
+        """Of the mention that each token begins."""
+        emissions, tags, lengths = lattice
+        return self.crf.bio_posteriors(emissions, tags[:, None], lengths)[:, 0]
 
     def pair(
         self, block: tuple[Array, Mentions], noise: UInt32[Array, ""] | None = None

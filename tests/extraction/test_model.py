@@ -14,7 +14,7 @@ from jaxslu.errors import DataError, UserError
 from jaxslu.experiments.config_file import load_config
 from jaxslu.extraction.lines import answer_documents
 from jaxslu.extraction.views import continues
-from jaxslu.store import save_folder
+from jaxslu.store import load_folder, save_folder
 from tests.conftest import epoch_batches
 
 TEXT = "Peter Chen lives in Seattle. He works for Blue River Software."
@@ -160,3 +160,22 @@ def test_continuing_keeps_the_numbers_of_old_labels(sample_run, model, tmp_path)
 def test_utterances_are_refused_as_training_data(toy):
     with pytest.raises(DataError, match='no training document has "entities"'):
         task_of(f"data.train={toy}/train.jsonl")
+
+
+def test_a_mentions_confidence_is_its_share_of_all_paths(sample_run):
+    saved = load_folder(sample_run / "model")
+    saved.spec["calibration"] = {}
+    model, text = registry.find("extraction").restore(saved), "in seattle"
+    seen, posteriors = [], model._posteriors
+    model._posteriors = lambda lattice, rows: seen.append(lattice) or posteriors(lattice, rows)
+    (entity,) = model.predict([text])[0].entities
+    (lattice,), (mention,) = seen, entity.mentions
+    moves, first, last = model._network.apply(
+        {"params": saved.weights["network"]}, method=lambda network: network.crf.scores()
+    )
+    one, two = lattice.emissions[0, :2]
+    odds = np.exp(np.float64((first + one)[:, None] + moves + (two + last)[None]))
+    assert text[mention.start : mention.end] == "seattle"
+    assert mention.confidence == pytest.approx(
+        odds[:, lattice.tags[0, 1]].sum() / odds.sum(), abs=1e-4
+    )

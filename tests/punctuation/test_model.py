@@ -41,6 +41,12 @@ def test_every_word_is_kept_as_written(model):
     assert model.predict(["we like tea"])[0].punctuated == "we like tea."
 
 
+def test_a_prediction_lists_its_marks(model):
+    (found,) = model.predict(["we like tea they sell maps"])
+    assert [mark[:2] for mark in found.marks] == [(11, "."), (26, ".")]
+    assert found.marks[0].confidence is None or 0.5 < found.marks[0].confidence < 1
+
+
 def test_marks_in_the_input_change_nothing(model, make_text):
     text = make_text(30, 5)
     inputs = [bare(text), text, bare(text).replace(" ", ", ")]
