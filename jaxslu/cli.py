@@ -8,11 +8,16 @@ import logging
 import os
 import sys
 from collections.abc import Callable, Sequence
-from typing import Any, BinaryIO, NoReturn, TextIO
+from typing import TYPE_CHECKING, Any, BinaryIO, NoReturn, TextIO
 
 from absl import flags
 
+from jaxslu import registry
 from jaxslu.errors import UserError
+
+if TYPE_CHECKING:
+    from jaxslu.tasks import Task
+    from jaxslu.tasks.scorer import Model
 
 log = logging.getLogger("jaxslu")
 
@@ -121,6 +126,15 @@ def refuse_arguments(arguments: Sequence[str]) -> None:
     """For commands that take only flags: a stray word is usually a flag's lost value."""
     if arguments:
         raise UserError(f"unexpected argument {arguments[0]!r}; write flags as --name=value")
+
+
+def load_models(folder: str, baseline: str | None = None) -> tuple["Task", list["Model"]]:
+    """A model's task, and the model with any baseline. Their compiled programs are kept."""
+    from jaxslu.runtime.compiling import keep_compiled_programs
+
+    keep_compiled_programs()
+    task, model = registry.load(folder)
+    return task, [model, registry.load(baseline, task.name).model] if baseline else [model]
 
 
 def _log_to_stderr() -> None:

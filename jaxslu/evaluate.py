@@ -8,17 +8,17 @@ Intents and slots are scored on transcripts, on the best hypotheses and on whole
 
 import json
 import sys
-from typing import TYPE_CHECKING
-
-import orjson
 
 from jaxslu import cli, registry
 from jaxslu.config import Config
+from jaxslu.data.files import write_records
+from jaxslu.data.overwriting import protect_inputs
 from jaxslu.errors import UserError
-
-if TYPE_CHECKING:
-    from jaxslu.tasks import Task
-    from jaxslu.tasks.scorer import Model
+from jaxslu.report import render_table
+from jaxslu.tasks import Options
+from jaxslu.tasks.evaluation import evaluate_model, evaluate_predictions
+from jaxslu.tasks.tables import summary
+from jaxslu.text import Normaliser
 
 WORSE = 3  # The exit status of --fail_if_worse; 1 and 2 are for mistakes.
 
@@ -58,16 +58,11 @@ def main(arguments: list[str]) -> None:
     if FAIL_IF_WORSE.value and not BASELINE.value:
         raise UserError("--fail_if_worse needs --baseline, the model to compare with")
 
-    from jaxslu.data.files import replacing
-    from jaxslu.data.overwriting import protect_inputs
-    from jaxslu.report import render_table
-    from jaxslu.tasks import Options
-    from jaxslu.tasks.evaluation import evaluate_model, evaluate_predictions
-    from jaxslu.tasks.tables import summary
-    from jaxslu.text import Normaliser
-
     protect_inputs("--errors", ERRORS.value, [data, MODEL.value, BASELINE.value, PREDICTIONS.value])
-    task, models = _load(data)
+    if MODEL.value:
+        task, models = cli.load_models(MODEL.value, BASELINE.value)
+    else:
+        task, models = registry.task_of_files(cli.required(PREDICTIONS), data), []
     task.require(given := cli.given(MIN_TEXT_MATCH))
     normaliser = models[0].normaliser if models else Normaliser(LANGUAGE.value)
     scorer = task.scorer(normaliser, Options(**given))
@@ -79,26 +74,11 @@ def main(arguments: list[str]) -> None:
         result = result.against(rival[0], MARGIN.value) if rival else result
     scorer.require_labels(result.views.values(), data)
     if ERRORS.value:
-        with replacing(ERRORS.value) as file:
-            file.writelines(orjson.dumps(row) + b"\n" for row in result.mistakes(rows))
+        write_records(ERRORS.value, result.mistakes(rows))
     print(json.dumps(result.to_json(), indent=2) if JSON.value else render_table(summary(result)))
     if FAIL_IF_WORSE.value and (losses := result.regressions()):
         print(f"Worse than the baseline: {'; '.join(losses)}.", file=sys.stderr)
         sys.exit(WORSE)
-
-
-def _load(data: str) -> tuple["Task", list["Model"]]:
-    """The task, and the model with its baseline; no models for --predictions."""
-    if not MODEL.value:
-        return registry.task_of_files(cli.required(PREDICTIONS), data), []
-
-    from jaxslu.runtime.compiling import keep_compiled_programs
-
-    keep_compiled_programs()
-    task, model = registry.load(MODEL.value)
-    return task, [model, registry.load(BASELINE.value, task.name).model] if BASELINE.value else [
-        model
-    ]
 
 
 if __name__ == "__main__":

@@ -12,6 +12,9 @@ import sys
 from pathlib import Path
 
 from jaxslu import cli, registry
+from jaxslu.data.overwriting import protect_inputs
+from jaxslu.data.reading import paused_gc
+from jaxslu.tasks import Options
 
 STDOUT = Path("/dev/stdout")
 
@@ -44,13 +47,10 @@ def main(arguments: list[str]) -> None:
     folder = cli.required(MODEL)
 
     if STDOUT.is_file():  # As after `>>`, which would feed the answers back in.
-        from jaxslu.data.overwriting import protect_inputs
-
         protect_inputs("standard output", STDOUT, [INPUT.value or "/dev/stdin"])
-    task, model = _load(folder)
-
-    from jaxslu.tasks import Options
-
+    with paused_gc():  # What importing JAX makes lives to the end, so nothing need ever walk it.
+        task, (model,) = cli.load_models(folder)
+        gc.freeze()
     task.require(given := cli.given(*OPTIONS))
     if "punctuation" in given:
         given["punctuation"] = registry.load(given["punctuation"], "punctuation").model
@@ -58,19 +58,6 @@ def main(arguments: list[str]) -> None:
     for lines in task.lines(model, INPUT.value, Options(**given), terminal):
         sys.stdout.buffer.write(lines)
         sys.stdout.flush()
-
-
-def _load(folder: str) -> registry.Loaded:
-    """What importing JAX makes lives to the end, so the collector need never walk it."""
-    from jaxslu.data.reading import paused_gc
-
-    with paused_gc():
-        from jaxslu.runtime.compiling import keep_compiled_programs
-
-        keep_compiled_programs()
-        loaded = registry.load(folder)
-        gc.freeze()
-    return loaded
 
 
 if __name__ == "__main__":

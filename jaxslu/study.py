@@ -10,14 +10,19 @@ It prints tables, and writes them with their figures to study.html and study.jso
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import jaxslu
-from jaxslu import cli, registry
+from jaxslu import cli
+from jaxslu.data.files import replacing
+from jaxslu.data.overwriting import protect_inputs
 from jaxslu.errors import UserError
-
-if TYPE_CHECKING:
-    from jaxslu.studies.conducting import Plan
+from jaxslu.report import render_table
+from jaxslu.report.page import render_page
+from jaxslu.studies import conducting, report
+from jaxslu.studies.conducting import METRICS, Plan
+from jaxslu.studies.findings import AUTO, NEURAL
+from jaxslu.tasks import Options
+from jaxslu.tasks.cache import digest
 
 command = cli.Command(__doc__)
 FLAGS = command.flags
@@ -46,13 +51,6 @@ command.switch("json", False, "Print JSON, not tables.")
 
 def main(arguments: list[str]) -> None:
     cli.refuse_arguments(arguments)
-    from jaxslu.data.files import replacing
-    from jaxslu.data.overwriting import protect_inputs
-    from jaxslu.report import render_table
-    from jaxslu.report.page import render_page
-    from jaxslu.studies import conducting, report
-    from jaxslu.tasks.cache import digest
-
     settings = {name: FLAGS[name].value for name in FLAGS if name not in ("output", "json")}
     folder = Path(FLAGS.output or f"runs/study-{digest(settings)[:8]}")
     page, numbers = folder / "study.html", folder / "study.json"
@@ -71,35 +69,25 @@ def main(arguments: list[str]) -> None:
     cli.log.info("The figures are in %s", page)
 
 
-def _plan() -> "Plan":
+def _plan() -> Plan:
     from jaxslu.extraction.model import Model as Extractor
-    from jaxslu.runtime.compiling import keep_compiled_programs
-    from jaxslu.studies.conducting import METRICS, Plan
-    from jaxslu.studies.findings import AUTO, NEURAL
-    from jaxslu.tasks import Options
 
-    wers = _wers()
-    keep_compiled_programs()
-    task, model = registry.load(FLAGS.model)
+    try:
+        wers = sorted({float(wer) for wer in FLAGS.wers or ()})
+    except ValueError:
+        raise UserError(f"--wers={','.join(FLAGS.wers)}: give fractions, such as 0.1,0.2") from None
+    task, models = cli.load_models(FLAGS.model, FLAGS.baseline)
     if task.name not in METRICS:
         raise UserError(f"--model={FLAGS.model} is a {task.name} model; give it as --punctuation")
     for name in ("auto_period", "punctuation", "min_text_match"):
         if FLAGS[name].present and task.name != "extraction":
             raise UserError(f"--{name} does not apply to the {task.name} task; leave it out")
-    models = [model, registry.load(FLAGS.baseline, task.name).model] if FLAGS.baseline else [model]
     if any(isinstance(own, Extractor) and not own.spec.spoken for own in models):
         cli.log.warning("A model was trained on cased text, but the study gives it spoken form.")
     folders = {AUTO: FLAGS.auto_period, NEURAL: FLAGS.punctuation}
     punctuators = {k: jaxslu.load(path, "punctuation") for k, path in folders.items() if path}
     options = Options(**cli.given(FLAGS["min_text_match"]))
     return Plan(FLAGS.data, task, models, punctuators, FLAGS.asr, wers, FLAGS.seed, options)
-
-
-def _wers() -> list[float]:
-    try:
-        return sorted({float(wer) for wer in FLAGS.wers or ()})
-    except ValueError:
-        raise UserError(f"--wers={','.join(FLAGS.wers)}: give fractions, such as 0.1,0.2") from None
 
 
 if __name__ == "__main__":

@@ -9,17 +9,18 @@ After an interruption, the same command goes on where it stopped.
 
 import logging
 import os
-from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
 
 from jaxslu import cli
+from jaxslu.asr import recognisers, takes, utterances, voices
+from jaxslu.asr.takes import Take
+from jaxslu.data.corpus import Rows, write_corpus
+from jaxslu.data.documents.files import holds_documents, read_collection
+from jaxslu.data.overwriting import protect_inputs
+from jaxslu.data.reading import read_corpus
 from jaxslu.errors import UserError
 from jaxslu.shards import Shard, parse_shard
-
-if TYPE_CHECKING:
-    from jaxslu.asr.takes import Take
-    from jaxslu.text import Normaliser
+from jaxslu.text import Normaliser, wer
 
 logger = logging.getLogger("jaxslu.transcribe")
 
@@ -55,18 +56,9 @@ command.integer("variants", 1, "Simulated rows for each row.", 1, 1000)
 command.integer("seed", 0, "Of simulated errors.")
 
 
-class _Data(NamedTuple):
-    rows: list[Any]  # Utterances or documents.
-    training: list[Any]  # What a simulator may learn from: test data must not reach training.
-    write: Callable[[Path, list["Take"]], None]
-
-
 def main(arguments: list[str]) -> None:
     cli.refuse_arguments(arguments)
     _refuse_unread_flags()
-    from jaxslu.data.overwriting import protect_inputs
-    from jaxslu.text import Normaliser, wer
-
     shard, normaliser = parse_shard(FLAGS.shard), Normaliser(FLAGS.language)
     output = Path(FLAGS.output)
     if output.suffix.lower() != ".jsonl" or output.is_dir():
@@ -75,75 +67,52 @@ def main(arguments: list[str]) -> None:
     protect_inputs("--output", output, [FLAGS.input, FLAGS.pairs, FLAGS.model, audio])
     journal = output.with_name(f".{output.name}.journal")
     data = _read(FLAGS.input)
-    if any(row.asr for row in data.rows):
+    if any(row.asr for row in data.examples):
         logger.info("In %s, new hypotheses take the place of those in %s.", output, FLAGS.input)
     if FLAGS.recogniser == "simulated":
-        takes, kind = _simulate(data, shard, normaliser), "simulated hypotheses"
+        done, kind = _simulate(data, shard, normaliser), "simulated hypotheses"
     else:
-        takes, kind = _recognise(data, shard, normaliser, journal), "hypotheses"
-    data.write(output, takes)
+        done, kind = _recognise(data, shard, normaliser, journal), "hypotheses"
+    data.examples = rows = [take.row for take in done]
+    data.splits = [data.splits[take.number] for take in done]
+    write_corpus(output, data)
     journal.unlink(missing_ok=True)
-    rows = [take.row for take in takes]
     said = [normaliser.forms(row.text) for row in rows if row.asr]
     rate = wer(said, [normaliser.forms(row.asr[0]) for row in rows if row.asr])
     print(f"{output}: {len(rows):,} rows, {len(said):,} with {kind}, WER {rate:.1%}")
 
 
 def _refuse_unread_flags() -> None:
-    for name, recognisers in _READ_BY.items():
-        if FLAGS[name].present and FLAGS.recogniser not in recognisers:
-            raise UserError(f"--{name} needs --recogniser={' or '.join(recognisers)}")
+    for name, readers in _READ_BY.items():
+        if FLAGS[name].present and FLAGS.recogniser not in readers:
+            raise UserError(f"--{name} needs --recogniser={' or '.join(readers)}")
     if FLAGS.audio and FLAGS["voices"].present:
         raise UserError("give --audio for your recordings or --voices to speak the text, not both")
 
 
-def _read(path: str) -> _Data:
-    from jaxslu.data.documents import holds_documents
-
-    return _read_documents(path) if holds_documents(path) else _read_utterances(path)
-
-
-def _read_documents(path: str) -> _Data:
-    from jaxslu.data.documents.files import read_documents, write_documents
-
-    documents = read_documents(path)
-    training = [document for document in documents if document.split in (None, "train")]
-    return _Data(
-        documents,
-        training or documents,
-        lambda output, takes: write_documents(output, (t.row for t in takes)),
-    )
+def _read(path: str) -> Rows:
+    corpus = read_collection(path) if holds_documents(path) else read_corpus(path)
+    corpus.log_notes()
+    return corpus
 
 
-def _read_utterances(path: str) -> _Data:
-    from jaxslu.data import Corpus, write_corpus
-    from jaxslu.data.reading import log_notes, read_corpus
-
-    def write(output: Path, takes: list["Take"]) -> None:
-        splits = [corpus.splits[take.number] for take in takes]
-        write_corpus(output, Corpus([take.row for take in takes], splits, corpus.synonyms))
-
-    corpus = read_corpus(path)
-    log_notes(corpus)
-    return _Data(corpus.examples, corpus.by_split().get("train", corpus.examples), write)
+def _training(corpus: Rows) -> list:
+    """What a simulator may learn from: test data must not reach training."""
+    return corpus.select("train") or corpus.examples
 
 
-def _simulate(data: _Data, shard: Shard, normaliser: "Normaliser") -> list["Take"]:
-    from jaxslu.asr import takes, utterances
-
+def _simulate(data: Rows, shard: Shard, normaliser: Normaliser) -> list[Take]:
     teacher = _read(FLAGS.pairs) if FLAGS.pairs else data
-    if pairs := utterances.real_pairs(teacher.training, normaliser):
+    if pairs := utterances.real_pairs(_training(teacher), normaliser):
         logger.info("Learning confusions from %d real hypotheses.", len(pairs))
     elif FLAGS.pairs:
         raise UserError(f"--pairs={FLAGS.pairs} has no real hypotheses; add them with `convert`")
-    simulator = utterances.simulator_for(data.training, FLAGS.wer, normaliser, pairs)
-    part = shard.take(takes.takes_of(data.rows))
+    simulator = utterances.simulator_for(_training(data), FLAGS.wer, normaliser, pairs)
+    part = shard.take(takes.takes_of(data.examples))
     return list(takes.simulated(part, simulator, normaliser, FLAGS.variants, FLAGS.seed))
 
 
-def _recognise(data: _Data, shard: Shard, normaliser: "Normaliser", journal: Path) -> list["Take"]:
-    from jaxslu.asr import recognisers, takes, voices
-
+def _recognise(data: Rows, shard: Shard, normaliser: Normaliser, journal: Path) -> list[Take]:
     language, whisper = normaliser.language, FLAGS.recogniser == "whisper"
     if language != "en" and not (whisper and FLAGS.audio):
         raise UserError(
@@ -155,7 +124,7 @@ def _recognise(data: _Data, shard: Shard, normaliser: "Normaliser", journal: Pat
         if whisper
         else recognisers.Sphinx(FLAGS.nbest, FLAGS.search)
     )
-    whole = takes.takes_of(data.rows)
+    whole = takes.takes_of(data.examples)
     if FLAGS.audio:
         part = shard.take(takes.recorded(whole, Path(FLAGS.audio)))
     else:

@@ -5,7 +5,7 @@ from random import Random
 
 from jaxslu.asr import utterances
 from jaxslu.config import AsrConfig
-from jaxslu.data.holdout import Row
+from jaxslu.data.example import Row
 from jaxslu.data.splits import Parts
 from jaxslu.text import Marked, Normaliser, read_marked, transfer, word_errors
 

@@ -13,9 +13,9 @@ from jaxslu.asr.recognisers import Recogniser
 from jaxslu.asr.round_trip import Recording, Speech, recognise
 from jaxslu.asr.simulator import Simulator
 from jaxslu.data import recognisers
-from jaxslu.data.corpus import some
-from jaxslu.data.holdout import Row
+from jaxslu.data.example import Row
 from jaxslu.data.joins import by_name
+from jaxslu.data.notes import some
 from jaxslu.errors import UserError
 from jaxslu.text import Normaliser
 

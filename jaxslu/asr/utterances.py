@@ -5,7 +5,7 @@ from random import Random
 
 from jaxslu.asr.confusions import Pair
 from jaxslu.asr.simulator import Simulator
-from jaxslu.data.holdout import Row
+from jaxslu.data.example import Row
 from jaxslu.text import Marked, Normaliser, keep, read_marked
 
 MOST_WORDS = 50  # About 20 s of speech.

@@ -1,13 +1,15 @@
 """Joins a user's recogniser output to their rows, and checks that the two belong together."""
 
 import itertools
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from jaxslu.data import joins
-from jaxslu.data.corpus import Corpus
-from jaxslu.data.example import Example
+from jaxslu.data.corpus import Rows
+from jaxslu.data.example import Row
 from jaxslu.data.files import read_lines
 from jaxslu.data.formats import table
+from jaxslu.data.notes import Notes
 from jaxslu.data.recognisers import Recording, name_parts, read_recordings
 from jaxslu.errors import DataError
 from jaxslu.text import Normaliser, word_errors
@@ -17,11 +19,11 @@ _WINDOW = 25  # Rows checked together, so that a shift in one part of a long fil
 
 class Outcome(NamedTuple):
     method: str  # How the partners were found.
-    lonely: list[Example]  # Rows without a recording.
+    lonely: list[Row]  # Rows without a recording.
     unused: list[Recording]  # Recordings without a row.
 
 
-def attach(corpus: Corpus, asr: str, table_path: str | None, normaliser: Normaliser) -> Outcome:
+def attach(corpus: Rows, asr: str, table_path: str | None, normaliser: Normaliser) -> Outcome:
     """Gives the rows of `corpus` the hypotheses at `asr`: one row for each recording."""
     examples = corpus.examples
     keys: list[str | None]
@@ -60,6 +62,7 @@ def attach(corpus: Corpus, asr: str, table_path: str | None, normaliser: Normali
     rows = [joined.rows(index, example) for index, example in enumerate(examples)]
     corpus.splits = [split for split, some in zip(corpus.splits, rows, strict=True) for _ in some]
     corpus.examples = list(itertools.chain.from_iterable(rows))
+    corpus.limit_hypotheses()
     lonely = [e for e, found in zip(examples, joined.partners, strict=True) if not found]
     return Outcome(method, lonely, joined.unused)
 
@@ -68,7 +71,7 @@ def _spoken(text: str, normaliser: Normaliser) -> str:
     return " ".join(normaliser.forms(text))
 
 
-def _read_table(path: str, normaliser: Normaliser, corpus: Corpus) -> list[tuple[str, str]]:
+def _read_table(path: str, normaliser: Normaliser, corpus: Notes) -> list[tuple[str, str]]:
     files = []
     for row, source in table.records(read_lines(path), path, ("text", "file", "id"), corpus):
         if not (file := row.get("file", row.get("id"))):
@@ -80,7 +83,7 @@ def _read_table(path: str, normaliser: Normaliser, corpus: Corpus) -> list[tuple
 
 
 def refuse_misaligned(
-    examples: list[Example], joined: joins.Joined, normaliser: Normaliser
+    examples: Sequence[Row], joined: joins.Joined, normaliser: Normaliser
 ) -> None:
     """Even a poor recogniser's output is nearer to its own transcript than to the next one."""
     rows = [(e, found[0]) for e, found in zip(examples, joined.partners, strict=True) if found]
@@ -106,7 +109,7 @@ def refuse_misaligned(
             )
 
 
-def _errors(pairs: list[tuple[list[str], list[str], Example, Recording]], shift: int) -> int:
+def _errors(pairs: list[tuple[list[str], list[str], Row, Recording]], shift: int) -> int:
     shifted = pairs[shift:] + pairs[:shift]
     return sum(  # No row is more than wholly wrong, or one loop would outweigh all the others.
         min(word_errors(a[0], b[1]), max(len(a[0]), 1)) for a, b in zip(pairs, shifted, strict=True)

@@ -1,59 +1,86 @@
 """What a data path holds: rows, and what belongs to them as a whole."""
 
+import abc
 import dataclasses
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
+from pathlib import Path
 from typing import Any
 
-import orjson
-
-from jaxslu.data.example import Example
-from jaxslu.data.files import replacing
-from jaxslu.data.labels import plain_name
-from jaxslu.data.notes import Notes
+from jaxslu.data.example import Example, Row
+from jaxslu.data.files import write_records
+from jaxslu.data.labels import alike, plain_name
+from jaxslu.data.notes import Notes, logger
 from jaxslu.data.records import to_record
 from jaxslu.data.slots import MAX_UTTERANCE
-from jaxslu.data.split_names import select
+from jaxslu.data.split_names import select, splits_by_name, strictest, without_split
 
 Synonyms = dict[str, dict[str, str]]  # Slot type, then a value as typed, to the canonical value.
 
 ANY_TYPE = ""  # While reading: synonyms that hold for every slot type, as Rasa's do.
-MAX_WORDS = 1024  # In one utterance; a spoken request has about ten.
 _LOOP = 400  # Characters past the transcript's length. As many words still fit any encoder.
 _SYNONYMS_A_ROW = 1000
 
 
 @dataclasses.dataclass
-class Corpus(Notes):
-    """Readers add to this, file by file."""
+class Rows[R: Row](Notes, abc.ABC):
+    """Utterances, texts or documents. Readers add to this, file by file."""
 
-    examples: list[Example] = dataclasses.field(default_factory=list)
+    examples: list[R] = dataclasses.field(default_factory=list)
     splits: list[str | None] = dataclasses.field(default_factory=list)  # One for each example.
-    synonyms: Synonyms = dataclasses.field(default_factory=dict)
     recordings: list[tuple[str, str]] = dataclasses.field(default_factory=list)  # Row id, file.
-    # Each slot type, value and canonical value that a file has named, and where first.
-    _claims: dict[tuple[str, str, str], str] = dataclasses.field(default_factory=dict)
 
-    def add(self, example: Example, split: str | None = None) -> None:
+    def add(self, example: R, split: str | None = None) -> None:
         self.examples.append(example)
         self.splits.append(split)
+
+    def add_files(
+        self, path: str, files: Iterable[Path], read: Callable, apart: Container[object]
+    ) -> None:
+        """The rows that `path` asks for. `read(file, self)` adds one file's."""
+        for file, named in splits_by_name(path, files, apart).items():
+            first = len(self.splits)
+            read(file, self)
+            strict = {own: strictest(own, named) for own in set(self.splits[first:])}
+            self.splits[first:] = map(strict.get, self.splits[first:])
+        if wanted := without_split(path)[1]:
+            self.examples = self.select(wanted)
+            self.splits = [None] * len(self.examples)
+
+    def select(self, split: str) -> list[R]:
+        return select(self.examples, self.splits, split)
+
+    @abc.abstractmethod
+    def limit_hypotheses(self) -> None: ...
+
+    @abc.abstractmethod
+    def records(self) -> Iterator[dict[str, Any]]:
+        """Each row in the native format."""
+
+
+@dataclasses.dataclass
+class Corpus(Rows[Example]):
+    synonyms: Synonyms = dataclasses.field(default_factory=dict)
+    # Each slot type, value and canonical value that a file has named, and where first.
+    _claims: dict[tuple[str, str, str], str] = dataclasses.field(default_factory=dict)
 
     def add_synonym(self, slot_type: str, value: str, canonical: str, source: str) -> None:
         self._claims.setdefault((slot_type, value.strip(), canonical.strip()), source)
 
-    def described_notes(self) -> list[str]:
-        return [f"{what}: {some(sources)}" for what, sources in self.notes.items()]
+    def log_notes(self) -> None:
+        super().log_notes()
+        types = (slot.type for row in self.examples for slot in row.slots or ())
+        for names in alike(row.intent or "" for row in self.examples) + alike(types):
+            logger.warning("%s are spelled almost alike, but are different labels.", names)
 
-    def by_split(self) -> dict[str, list[Example]]:
-        """Rows that name no split count as training rows."""
-        parts: dict[str, list[Example]] = {}
-        for example, split in zip(self.examples, self.splits, strict=True):
-            parts.setdefault(split or "train", []).append(example)
-        return parts
-
-    def keep(self, split: str) -> None:
-        self.examples = select(self.examples, self.splits, split)
-        self.splits = [None] * len(self.examples)
+    def records(self) -> Iterator[dict[str, Any]]:
+        # Synonyms ride on the first rows, so that every line is an utterance and none is too long.
+        pairs = [(kind, *pair) for kind, own in self.synonyms.items() for pair in own.items()]
+        step = max(_SYNONYMS_A_ROW, len(pairs) // max(len(self.examples), 1) + 1)
+        for index, record in enumerate(map(to_record, self.examples)):
+            for kind, value, resolved in pairs[index * step : (index + 1) * step]:
+                record.setdefault("synonyms", {}).setdefault(kind, {})[value] = resolved
+            yield record
 
     def complete_slots(self, first: int) -> None:
         """Where a file marks slots inline, its rows without a mark have no slots."""
@@ -62,7 +89,7 @@ class Corpus(Notes):
             for example in self.examples[first:]
         ]
 
-    def cut_loops(self) -> None:
+    def limit_hypotheses(self) -> None:
         """A recogniser that loops must not cost a file its other rows, nor this row its errors."""
         for index, row in enumerate(self.examples):
             most = min(len(row.text) + _LOOP, MAX_UTTERANCE)
@@ -111,35 +138,12 @@ class Corpus(Notes):
         return canonical
 
 
-def some(items: list[str], shown: int = 3) -> str:
-    """The first few items, and how many more there are."""
-    more = f" and {len(items) - shown:,} more" if len(items) > shown else ""
-    return ", ".join(items[:shown]) + more
-
-
 def write_examples(path: str | os.PathLike[str], examples: Iterable[Example]) -> None:
     """Writes native JSONL. A failure leaves an existing file as it was."""
     write_records(path, map(to_record, examples))
 
 
-def write_corpus(path: str | os.PathLike[str], corpus: Corpus) -> None:
+def write_corpus(path: str | os.PathLike[str], corpus: Rows) -> None:
     """Like `write_examples`, but keeps the synonyms and each row's split."""
-    write_records(path, _records(corpus))
-
-
-def _records(corpus: Corpus) -> Iterator[dict[str, Any]]:
-    # Synonyms ride on the first rows, so that every line is an utterance and none is too long.
-    pairs = [(kind, *pair) for kind, values in corpus.synonyms.items() for pair in values.items()]
-    step = max(_SYNONYMS_A_ROW, len(pairs) // max(len(corpus.examples), 1) + 1)
-    for index, (example, split) in enumerate(zip(corpus.examples, corpus.splits, strict=True)):
-        record = to_record(example)
-        if split:
-            record["split"] = split
-        for kind, value, resolved in pairs[index * step : (index + 1) * step]:
-            record.setdefault("synonyms", {}).setdefault(kind, {})[value] = resolved
-        yield record
-
-
-def write_records(path: str | os.PathLike[str], records: Iterable[dict[str, Any]]) -> None:
-    with replacing(path) as stream:
-        stream.writelines(orjson.dumps(r, option=orjson.OPT_APPEND_NEWLINE) for r in records)
+    pairs = zip(corpus.records(), corpus.splits, strict=True)
+    write_records(path, (record | {"split": split} if split else record for record, split in pairs))

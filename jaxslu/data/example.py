@@ -1,6 +1,6 @@
 """One annotated utterance: what every reader gives and everything else consumes."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Protocol, Self
 
 
 class Slot(NamedTuple):
@@ -24,3 +24,23 @@ class Example(NamedTuple):
     domain: str | None = None
     simulated: bool = False  # Whether `asr` came from the error simulator.
     source: str = ""  # "file:line", for messages.
+
+
+class Row(Protocol):
+    """What utterances, texts and documents have in common."""
+
+    @property
+    def text(self) -> str: ...
+    @property
+    def asr(self) -> tuple[str, ...]: ...
+    @property
+    def id(self) -> str | None: ...
+    @property
+    def group(self) -> str | None: ...
+    @property
+    def simulated(self) -> bool: ...
+    @property
+    def source(self) -> str: ...
+    def _replace(
+        self, *, asr: tuple[str, ...] = ..., simulated: bool = ..., id: str | None = ...
+    ) -> Self: ...

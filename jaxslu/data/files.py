@@ -183,3 +183,8 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
         raise
     finally:
         partial.unlink(missing_ok=True)
+
+
+def write_records(path: str | os.PathLike[str], records: Iterable[dict[str, Any]]) -> None:
+    with replacing(path) as stream:
+        stream.writelines(orjson.dumps(r, option=orjson.OPT_APPEND_NEWLINE) for r in records)

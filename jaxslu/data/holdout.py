@@ -4,37 +4,17 @@ import collections
 import hashlib
 import logging
 from collections.abc import Sequence
-from typing import Protocol, Self
 
 import numpy as np
 from jaxtyping import Float, Int
 
+from jaxslu.data.example import Row
 from jaxslu.errors import UserError
 from jaxslu.text import Normaliser
 
 log = logging.getLogger(__name__)
 
 MAX_DEV_ROWS = 5000
-
-
-class Row(Protocol):
-    """What utterances, texts and documents have in common."""
-
-    @property
-    def text(self) -> str: ...
-    @property
-    def asr(self) -> tuple[str, ...]: ...
-    @property
-    def id(self) -> str | None: ...
-    @property
-    def group(self) -> str | None: ...
-    @property
-    def simulated(self) -> bool: ...
-    @property
-    def source(self) -> str: ...
-    def _replace(
-        self, *, asr: tuple[str, ...] = ..., simulated: bool = ..., id: str | None = ...
-    ) -> Self: ...
 
 
 def group_of(row: Row, normaliser: Normaliser) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterable, Sequence
 from typing import NamedTuple
 
-from jaxslu.data.example import Example
+from jaxslu.data.example import Row
 from jaxslu.data.recognisers import Recording, name_parts
 from jaxslu.errors import DataError
 
@@ -12,7 +12,7 @@ class Joined(NamedTuple):
     partners: list[list[Recording]]  # For each row, its recordings.
     unused: list[Recording]
 
-    def rows(self, index: int, example: Example) -> list[Example]:
+    def rows[R: Row](self, index: int, example: R) -> list[R]:
         """A row for each recording of `example`. They share its text, and so its group."""
         found = self.partners[index]
         return [
@@ -24,7 +24,7 @@ class Joined(NamedTuple):
             for recording in found
         ] or [example]
 
-    def all_rows(self, examples: Sequence[Example]) -> list[Example]:
+    def all_rows[R: Row](self, examples: Sequence[R]) -> list[R]:
         return [row for index, example in enumerate(examples) for row in self.rows(index, example)]
 
 

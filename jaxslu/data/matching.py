@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 
 from jaxslu.data.attach import refuse_misaligned
-from jaxslu.data.example import Example
-from jaxslu.data.holdout import Row
+from jaxslu.data.example import Row
 from jaxslu.data.joins import Joined
 from jaxslu.data.recognisers import Recording
 from jaxslu.errors import DataError
@@ -28,7 +27,7 @@ def match_rows[AnyRow: Row](
                 f"{row.text!r:.80}, but got {answer.text!r:.80}; check the order and the ids"
             )
         heard = Joined([[Recording(None, (row.text,), row.source)] for row in matched], [])
-        refuse_misaligned([Example(r.text, source=r.source) for r in references], heard, normaliser)
+        refuse_misaligned(references, heard, normaliser)
     return matched
 
 
@@ -46,17 +45,16 @@ def _paired[AnyRow: Row](predictions: Sequence[AnyRow], references: Sequence[Row
             )
         return list(predictions)
     wanted, given = _by_id(references), _by_id(predictions)
-    _require_all(references, set(given), "prediction")
-    _require_all(predictions, set(wanted), "reference row")
+    for rows, ids, lack in (
+        (references, given, "prediction"),
+        (predictions, wanted, "reference row"),
+    ):
+        if lonely := [row for row in rows if row.id not in ids]:
+            raise DataError(
+                f"{lonely[0].source}: no {lack} has the id {lonely[0].id!r} "
+                f"({len(lonely):,} such ids); both files must cover the same rows"
+            )
     return [given[key] for key in wanted]
-
-
-def _require_all(rows: Sequence[Row], ids: set[str | None], lack: str) -> None:
-    if lonely := [row for row in rows if row.id not in ids]:
-        raise DataError(
-            f"{lonely[0].source}: no {lack} has the id {lonely[0].id!r} "
-            f"({len(lonely):,} such ids); both files must cover the same rows"
-        )
 
 
 def _by_id[AnyRow: Row](rows: Sequence[AnyRow]) -> dict[str | None, AnyRow]:

@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from jaxslu.data.paths import find_files
+from jaxslu.data.paths import find_files, identity
 from jaxslu.data.public import Library
 from jaxslu.data.reading import files_of
 from jaxslu.errors import UserError
@@ -25,12 +25,14 @@ def protect_inputs(
     """
     if not output:
         return
-    target = _real(Path(output).expanduser())
+    target = Path(output).expanduser().resolve()
     if target.exists() and not (target.is_file() or target.is_dir()):
         return  # A pipe or a terminal holds nothing to lose.
+    # The same for hard links too, and for names in another case where the disk ignores case.
+    own = identity(target)
     for given in [os.fspath(place) for place in inputs if place]:
         for file in _files(given, library or Library()):
-            if _real(file).is_relative_to(target) or _is_same(file, target):
+            if file.resolve().is_relative_to(target) or (own and identity(file) == own):
                 raise UserError(
                     f"{flag}: writing {output} would overwrite the input {file}; name another place"
                 )
@@ -76,7 +78,7 @@ def _would_find(place: Path, target: Path) -> bool:
         if folder.is_dir():
             starts += [(parent, ()) for parent in {file.parent for file in _under(folder)}]
     return any(
-        target.is_relative_to(real := _real(folder))
+        target.is_relative_to(real := folder.resolve())
         and _fits(target.relative_to(real).parts, pattern)
         for folder, pattern in starts
     )
@@ -91,12 +93,3 @@ def _fits(names: Sequence[str], pattern: Sequence[str]) -> bool:
     if pattern[0] == "**":
         return _fits(names, pattern[1:]) or _fits(names[1:], pattern)
     return fnmatch.fnmatch(names[0], pattern[0]) and _fits(names[1:], pattern[1:])
-
-
-def _real(path: Path) -> Path:
-    return Path(os.path.realpath(path))
-
-
-def _is_same(file: Path, target: Path) -> bool:
-    """True of hard links too, and of names in another case where the disk ignores case."""
-    return target.exists() and file.exists() and file.samefile(target)

@@ -153,7 +153,7 @@ def _massive_files(library: Library, split: str) -> list[str]:
 
 
 def _massive(files: list[Path], split: str) -> list[Example]:
-    examples = _read(files[:1]).by_split().get(split)
+    examples = _read(files[:1]).select(split)
     if not examples:
         raise DataError(f"{files[0]}: no row has the partition {split!r}")
     return _with_slurp_recordings(examples, *files[1:]) if files[1:] else examples

@@ -9,7 +9,6 @@ from jaxslu.data import formats
 from jaxslu.data.files import expecting
 from jaxslu.data.formats import json_rows, table, transcripts
 from jaxslu.data.notes import Notes
-from jaxslu.data.paths import find_files
 from jaxslu.data.records import as_name, n_best, with_native_keys
 from jaxslu.errors import DataError
 
@@ -47,9 +46,7 @@ def read_recordings(
 ) -> list[Recording]:
     """Reads a file, folder or glob. `known_ids` and `said` tell Kaldi's ids from first words."""
     notes = notes or Notes()
-    files, others = find_files(path, lambda f: f.suffix.lower() in _SUFFIXES or f.name == "text")
-    for file in others:
-        notes.note(str(file), "a file of no known format")
+    files = notes.find(path, lambda f: f.suffix.lower() in _SUFFIXES or f.name == "text")
     results: dict[tuple[str, ...], tuple[Path, list[Recording]]] = {}
     for file in sorted(files, key=lambda f: (*_SUFFIXES, f.suffix.lower()).index(f.suffix.lower())):
         is_one = recording_key(file.name) in known_ids

@@ -62,24 +62,6 @@ def listed(path: str, wanted: Callable[[Path], bool]) -> list[tuple[str, Path]]:
     return [(file.suffix.lower() + (split or ""), file) for file in find_files(place, wanted)[0]]
 
 
-def read_files[Row](
-    path: str,
-    files: Iterable[Path],
-    read: Callable[[Path], Iterable[tuple[Row, str | None]]],
-    apart: Container[object] = (),
-) -> tuple[list[Row], list[str | None]]:
-    """The rows that `path` asks for, and their splits. `read` gives a file's, with their keys'."""
-    rows, splits = [], []
-    for file, named in splits_by_name(path, files, apart).items():
-        for row, own in read(file):
-            rows.append(row)
-            splits.append(strictest(own, named))
-    if wanted := without_split(path)[1]:
-        rows = select(rows, splits, wanted)
-        splits = [None] * len(rows)
-    return rows, splits
-
-
 def splits_by_name(
     path: str, files: Iterable[Path], apart: Container[object] = ()
 ) -> dict[Path, str | None]:

@@ -2,90 +2,78 @@
 
 import collections
 import itertools
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from jaxslu.data.attach import Outcome
-from jaxslu.data.corpus import Corpus, some
+from jaxslu.data.corpus import Corpus, Rows
 from jaxslu.data.documents import Document
-from jaxslu.data.documents.joining import as_corpus
 from jaxslu.data.holdout import group_of
 from jaxslu.data.labels import alike
+from jaxslu.data.notes import some
 from jaxslu.data.split_names import SPLITS
 from jaxslu.text import Normaliser, wer
 
 _LABELS_SHOWN = 30
 
 
-def describe(corpus: Corpus, outcome: Outcome | None, normaliser: Normaliser) -> str:
-    examples, parts = corpus.examples, corpus.by_split()
-    splits = [split for split in SPLITS if split in parts]
-    sizes = ", ".join(f"{split} {len(parts[split]):,}" for split in splits)
-    lines = [("rows", f"{len(examples):,}" + (f" ({sizes})" if len(splits) > 1 else ""))]
-    lines += _labels("intents", (example.intent for example in examples if example.intent))
-    lines += _labels("slot types", (s.type for example in examples for s in example.slots or ()))
-    for name, sources in {
-        "no intent": [example.source for example in examples if example.intent is None],
-        "not annotated with slots": [
-            example.source for example in examples if example.slots is None
-        ],
-        "no words": [example.source for example in examples if not example.text.strip()],
-    }.items():
-        if 0 < len(sources) < len(examples):
-            lines.append((name, _counted(sources)))
-    if corpus.synonyms:
-        values = {value for names in corpus.synonyms.values() for value in names}
-        lines.append(("synonyms", f"{len(values):,}"))
-    lines += _joined(outcome) + _hypotheses(corpus, normaliser)
-    if len(splits) > 1:
-        groups = {split: [group_of(e, normaliser) for e in parts[split]] for split in splits}
-        for first, second in itertools.combinations(splits, 2):
-            known = set(groups[first])
-            shared = sum(group in known for group in groups[second])
+def describe(corpus: Rows, outcome: Outcome | None, normaliser: Normaliser) -> str:
+    parts = {split: own for split in SPLITS if (own := corpus.select(split))}
+    sizes = ", ".join(f"{split} {len(own):,}" for split, own in parts.items())
+    count = f"{len(corpus.examples):,}" + (f" ({sizes})" if len(parts) > 1 else "")
+    if isinstance(corpus, Corpus):
+        lines = [("rows", count), *_utterances(corpus)]
+    else:
+        lines = [("documents", count), *_documents(corpus.examples)]
+    if outcome:
+        lines += [
+            ("joined by", outcome.method),
+            ("rows without a recording", _counted([e.source for e in outcome.lonely])),
+            ("recordings without a row", _counted([r.source for r in outcome.unused])),
+        ]
+    lines += _hypotheses(corpus, normaliser)
+    if len(parts) > 1:
+        groups = {split: [group_of(e, normaliser) for e in own] for split, own in parts.items()}
+        for first, second in itertools.combinations(parts, 2):
+            shared = sum(map(set(groups[first]).__contains__, groups[second]))
             lines.append((f"{second} rows also in {first}", f"{shared:,}"))
     lines += [("left out", note) for note in corpus.described_notes()]
-    return _render(lines)
-
-
-def describe_documents(
-    documents: list[Document], outcome: Outcome | None, normaliser: Normaliser
-) -> str:
-    entities = [entity for document in documents for entity in document.entities]
-    relations = [relation for document in documents for relation in document.relations]
-    lines = [
-        ("documents", f"{len(documents):,}"),
-        ("mentions", f"{sum(len(entity.mentions) for entity in entities):,}"),
-        ("entities", f"{len(entities):,}"),
-        ("relations", f"{len(relations):,}"),
-        *_labels("entity types", (entity.type for entity in entities)),
-        *_labels("relation types", (relation.type for relation in relations)),
-    ]
-    return _render(lines + _joined(outcome) + _hypotheses(as_corpus(documents), normaliser))
-
-
-def _render(lines: list[tuple[str, str]]) -> str:
     return "\n".join(f"{name}: {value}" for name, value in lines)
 
 
-def _joined(outcome: Outcome | None) -> list[tuple[str, str]]:
-    if not outcome:
-        return []
-    return [
-        ("joined by", outcome.method),
-        ("rows without a recording", _counted([e.source for e in outcome.lonely])),
-        ("recordings without a row", _counted([r.source for r in outcome.unused])),
-    ]
+def _utterances(corpus: Corpus) -> Iterator[tuple[str, str]]:
+    rows = corpus.examples
+    yield from _labels("intents", (row.intent for row in rows if row.intent))
+    yield from _labels("slot types", (slot.type for row in rows for slot in row.slots or ()))
+    for name, sources in {
+        "no intent": [row.source for row in rows if row.intent is None],
+        "not annotated with slots": [row.source for row in rows if row.slots is None],
+        "no words": [row.source for row in rows if not row.text.strip()],
+    }.items():
+        if 0 < len(sources) < len(rows):
+            yield name, _counted(sources)
+    if values := {value for names in corpus.synonyms.values() for value in names}:
+        yield "synonyms", f"{len(values):,}"
 
 
-def _labels(name: str, labels: Iterable[str]) -> list[tuple[str, str]]:
+def _documents(documents: list[Document]) -> Iterator[tuple[str, str]]:
+    entities = [entity for document in documents for entity in document.entities]
+    relations = [relation for document in documents for relation in document.relations]
+    yield "mentions", f"{sum(len(entity.mentions) for entity in entities):,}"
+    yield "entities", f"{len(entities):,}"
+    yield "relations", f"{len(relations):,}"
+    yield from _labels("entity types", (entity.type for entity in entities))
+    yield from _labels("relation types", (relation.type for relation in relations))
+
+
+def _labels(name: str, labels: Iterable[str]) -> Iterator[tuple[str, str]]:
     counts = collections.Counter(labels)
     common = [f"{label} {count:,}" for label, count in counts.most_common()]
-    lines = [(name, f"{len(counts):,} ({some(common, _LABELS_SHOWN)})" if counts else "none")]
+    yield name, f"{len(counts):,} ({some(common, _LABELS_SHOWN)})" if counts else "none"
     if found := alike(counts):
-        lines.append((f"{name} spelled almost alike", some(found)))
-    return lines
+        yield f"{name} spelled almost alike", some(found)
 
 
-def _hypotheses(corpus: Corpus, normaliser: Normaliser) -> list[tuple[str, str]]:
+def _hypotheses(corpus: Rows, normaliser: Normaliser) -> list[tuple[str, str]]:
     lines = []
     for name, simulated in ("hypotheses", False), ("simulated hypotheses", True):
         rows = [e for e in corpus.examples if e.asr and e.simulated == simulated]

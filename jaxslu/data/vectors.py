@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Float
 
-from jaxslu.data import read_lines
+from jaxslu.data.files import read_lines
 from jaxslu.data.vocabulary import Vocabulary
 from jaxslu.errors import DataError
 

@@ -13,9 +13,10 @@ from jaxslu import registry
 from jaxslu.config import Config
 from jaxslu.experiments import workdir
 from jaxslu.models.params import Params
-from jaxslu.report import Chart
+from jaxslu.report.blocks import Chart
 from jaxslu.runtime.mesh import is_writer, require_divisible
-from jaxslu.store import save_folder, write_whole
+from jaxslu.store import save_folder
+from jaxslu.store.writing import write_whole
 from jaxslu.tasks import tables
 from jaxslu.tasks.evaluation import Evaluation
 from jaxslu.tasks.learner import Learner, NetworkLearner

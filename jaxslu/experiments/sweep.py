@@ -16,9 +16,10 @@ from jaxslu.errors import UserError
 from jaxslu.experiments import workdir
 from jaxslu.experiments.experiment import HISTORY, METRICS, Experiment, conduct
 from jaxslu.experiments.sweep_members import Member, Settings
-from jaxslu.report import Table, percent
+from jaxslu.report.blocks import Table, percent
 from jaxslu.runtime.devices import pace
-from jaxslu.store import load_folder, write_whole
+from jaxslu.store import load_folder
+from jaxslu.store.writing import write_whole
 from jaxslu.tasks.cache import digest
 from jaxslu.tasks.records import Json
 

@@ -16,7 +16,8 @@ from jaxslu.data.overwriting import protect_inputs
 from jaxslu.data.public import Library
 from jaxslu.errors import UserError
 from jaxslu.runtime.mesh import anyone, is_writer
-from jaxslu.store import folder_digest, is_remote, write_whole
+from jaxslu.store.folder import folder_digest
+from jaxslu.store.writing import is_remote, write_whole
 from jaxslu.tasks.cache import digest
 
 RECORD, LOCK = "run.json", ".lock"

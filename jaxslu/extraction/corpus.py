@@ -4,7 +4,8 @@ import logging
 from typing import NamedTuple
 
 from jaxslu.asr.policy import Hearing
-from jaxslu.data.documents import Document, spoken
+from jaxslu.data.documents import Document
+from jaxslu.data.documents.spoken_form import spoken
 from jaxslu.extraction.hearing import heard_views
 from jaxslu.extraction.spec import Label
 from jaxslu.extraction.tokens import spoken_tokens, written_tokens

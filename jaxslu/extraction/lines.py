@@ -5,11 +5,12 @@ from collections.abc import Callable, Iterator
 
 import orjson
 
-from jaxslu.data.documents import Document, to_record
+from jaxslu.data.documents import Document
 from jaxslu.data.documents.document import MAX_TEXT
+from jaxslu.data.documents.records import to_record
 from jaxslu.data.passages import Part, stream_parts
 from jaxslu.data.requests import Failure, with_error_lines
-from jaxslu.report import printable
+from jaxslu.report.terminal import printable
 
 
 def answer_documents(

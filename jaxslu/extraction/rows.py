@@ -4,14 +4,14 @@ from collections.abc import Container
 from pathlib import Path
 
 from jaxslu.data.documents.document import Document
-from jaxslu.data.documents.files import document_files, holds_documents, read_documents
+from jaxslu.data.documents.files import document_files, holds_documents, read_collection
 from jaxslu.tasks import Reader
 
 
 class DocumentReader(Reader[Document]):
     def read(self, path: str, apart: Container[object]) -> tuple[list[Document], list[str | None]]:
-        documents = read_documents(path, apart)
-        return documents, [document.split for document in documents]
+        (found := read_collection(path, apart)).log_notes()
+        return found.examples, found.splits
 
     def files(self, path: str) -> list[tuple[str, Path]]:
         return document_files(path)

@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, ClassVar
 
-from jaxslu.data.documents import Document, to_record
+from jaxslu.data.documents import Document
+from jaxslu.data.documents.records import to_record
 from jaxslu.extraction.value import values
 from jaxslu.extraction.value_mentions import Placed, Range, compare
 from jaxslu.tasks import Guess, Head, Mark, Scorer, Tally

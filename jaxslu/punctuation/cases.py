@@ -6,7 +6,7 @@ import numpy as np
 
 from jaxslu.punctuation.comparing import Compared
 from jaxslu.punctuation.labels import MARKS, NAMES
-from jaxslu.report import Block, Case, Cases, Line, Table, Token
+from jaxslu.report.blocks import Block, Case, Cases, Line, Table, Token
 
 EXCERPTS, EXCERPT_WORDS = 8, 40
 

@@ -8,7 +8,7 @@ import orjson
 
 from jaxslu.data.passages import Part, stream_parts
 from jaxslu.data.requests import with_error_lines
-from jaxslu.report import printable
+from jaxslu.report.terminal import printable
 from jaxslu.text import rewrite
 
 if TYPE_CHECKING:

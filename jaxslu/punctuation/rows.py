@@ -6,7 +6,7 @@ from collections.abc import Container
 from pathlib import Path
 
 from jaxslu.data import Example
-from jaxslu.data.passages.files import holds_punctuation, passage_files, read_with_splits
+from jaxslu.data.passages.files import holds_punctuation, passage_files, read_texts
 from jaxslu.data.splits import Parts
 from jaxslu.errors import UserError
 from jaxslu.tasks import Reader
@@ -21,7 +21,8 @@ class TextReader(Reader[Example]):
     """Texts are few and long, so dev text is measured in words, and one text may be cut."""
 
     def read(self, path: str, apart: Container[object]) -> tuple[list[Example], list[str | None]]:
-        return read_with_splits(path, apart)
+        corpus = read_texts(path, apart)
+        return corpus.examples, corpus.splits
 
     def files(self, path: str) -> list[tuple[str, Path]]:
         return passage_files(path)

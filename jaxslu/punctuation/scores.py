@@ -5,11 +5,12 @@ from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
-from jaxslu.data import Example, to_record
+from jaxslu.data import Example
+from jaxslu.data.records import to_record
 from jaxslu.punctuation import cases
 from jaxslu.punctuation.comparing import Compared, Output, compare
 from jaxslu.punctuation.labels import NAMES, PERIOD
-from jaxslu.report import Block
+from jaxslu.report.blocks import Block
 from jaxslu.tasks import Guess, Head, Mark, Scorer, Tally
 from jaxslu.tasks.records import Json
 from jaxslu.tasks.scorer import Request

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from jaxslu.asr.pseudo_labels import survivors
 from jaxslu.data import Example
-from jaxslu.report import Case, Cases, Line, Token
+from jaxslu.report.blocks import Case, Cases, Line, Token
 from jaxslu.slu.predictions import Prediction
 from jaxslu.slu.references import reference_of, spans_of
 from jaxslu.text import Normaliser, Span

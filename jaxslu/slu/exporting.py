@@ -22,7 +22,8 @@ from jaxslu.runtime.compiling import at_precision
 from jaxslu.slu.calibration import softmax
 from jaxslu.slu.network import Lattice, Network
 from jaxslu.slu.spec import Spec
-from jaxslu.store import SavedModel, write_together
+from jaxslu.store import SavedModel
+from jaxslu.store.writing import write_together
 
 PROGRAM, VOCABULARY, TOKENIZER = "model.jax_export", "vocabulary.json", "tokenizer.json"
 PLATFORMS = ("cpu", "cuda", "rocm", "tpu")

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from jaxslu.report import printable
+from jaxslu.report.terminal import printable
 from jaxslu.slu.predictions import PredictedSlot, Prediction
 
 _BOLD, _FAINT, _CYAN = "1", "2", "1;36"

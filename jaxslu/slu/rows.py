@@ -4,7 +4,8 @@ from collections.abc import Container, Sequence
 from pathlib import Path
 
 from jaxslu.config import Config
-from jaxslu.data import Corpus, Example, public, reading
+from jaxslu.data import Example, public, reading
+from jaxslu.data.corpus import Corpus
 from jaxslu.data.split_names import SPLITS
 from jaxslu.data.splits import Parts
 from jaxslu.errors import UserError
@@ -68,4 +69,4 @@ class UtteranceReader(Reader[Example]):
     def _log_notes(self) -> None:
         """Only once the synonyms are learned, as those may add notes."""
         for path in list(self._corpora):
-            reading.log_notes(self._corpora.pop(path))
+            self._corpora.pop(path).log_notes()

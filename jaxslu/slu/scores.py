@@ -7,8 +7,9 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
-from jaxslu.data import Example, to_record
-from jaxslu.report import Cases
+from jaxslu.data import Example
+from jaxslu.data.records import to_record
+from jaxslu.report.blocks import Cases
 from jaxslu.slu.cases import Shown, cases
 from jaxslu.slu.predictions import PredictedSlot, Prediction
 from jaxslu.slu.references import extent, reference_of, spans_of, values_of

@@ -7,7 +7,7 @@ import numpy as np
 from tqdm import tqdm
 
 from jaxslu.config import Config
-from jaxslu.data.documents import spoken
+from jaxslu.data.documents.spoken_form import spoken
 from jaxslu.errors import UserError
 from jaxslu.studies import findings
 from jaxslu.studies.findings import ALL, AUTO, PERIOD, PERIOD_COMMA, Grid, Results, System

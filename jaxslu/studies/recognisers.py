@@ -6,12 +6,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from jaxslu.asr import takes, utterances
-from jaxslu.data import Example, joins
+from jaxslu.data import joins
 from jaxslu.data.attach import refuse_misaligned
-from jaxslu.data.corpus import some
 from jaxslu.data.documents.document import check_length
-from jaxslu.data.holdout import Row
-from jaxslu.data.notes import Logged
+from jaxslu.data.example import Row
+from jaxslu.data.notes import Logged, some
 from jaxslu.data.recognisers import Recording, name_parts, read_recordings
 from jaxslu.errors import DataError
 from jaxslu.text import Normaliser
@@ -66,7 +65,6 @@ def _simulate(rows: Sequence[Row], wer: float, normaliser: Normaliser, seed: int
 def _read(
     path: str, name: str, rows: Sequence[Row], normaliser: Normaliser
 ) -> Iterator[Recogniser]:
-    plain = [Example(row.text, source=row.source) for row in rows]
     ids = {name for row in rows if row.id for name in (row.id, name_parts(row.id)[-1])}
     recordings = read_recordings(path, ids, Logged())
     for recording in recordings:
@@ -81,7 +79,7 @@ def _read(
             joined = joins.by_name([row.id for row in rows], files, own)
         else:
             joined = joins.by_line(len(rows), own, path)
-        refuse_misaligned(plain, joined, normaliser)
+        refuse_misaligned(rows, joined, normaliser)
         heard = {at: found[0].asr[0] for at, found in enumerate(joined.partners) if found}
         simulated = any(recording.simulated for recording in own)
         yield Recogniser(f"{name} {voice}" if len(voices) > 1 else name, heard, simulated)

@@ -2,7 +2,7 @@
 
 import math
 
-from jaxslu.report import Bars, Block, Plot, Series, Table, percent
+from jaxslu.report.blocks import Bars, Block, Plot, Series, Table, percent
 from jaxslu.studies.findings import AUTO, NEURAL, Analysis, Results, System, analyse
 from jaxslu.studies.published import PUBLISHED
 from jaxslu.tasks.bootstrap import Estimate

@@ -5,8 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from jaxslu.config import Config
-from jaxslu.data import Example
-from jaxslu.data.holdout import Row
+from jaxslu.data.example import Example, Row
 from jaxslu.errors import UserError
 from jaxslu.tasks.answering import answer_rows, json_line
 from jaxslu.tasks.options import Options

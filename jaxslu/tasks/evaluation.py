@@ -5,7 +5,7 @@ import functools
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Self
 
-from jaxslu.data.holdout import Row
+from jaxslu.data.example import Row
 from jaxslu.tasks.bootstrap import Draws, Estimate
 from jaxslu.tasks.records import Json, as_json
 from jaxslu.tasks.scorer import ASR, NBEST, TRANSCRIPT, Model, Request, Scorer

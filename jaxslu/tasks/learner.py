@@ -11,7 +11,7 @@ from flax import linen as nn
 from jaxslu import encoders
 from jaxslu.asr.policy import Hearing
 from jaxslu.config import AsrConfig, Config
-from jaxslu.data.holdout import Row
+from jaxslu.data.example import Row
 from jaxslu.data.reading import paused_gc
 from jaxslu.data.splits import Parts
 from jaxslu.errors import UserError

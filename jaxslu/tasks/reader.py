@@ -6,7 +6,8 @@ from pathlib import Path
 
 from jaxslu.config import Config
 from jaxslu.data import splits
-from jaxslu.data.holdout import Row, hold_out
+from jaxslu.data.example import Row
+from jaxslu.data.holdout import hold_out
 from jaxslu.data.split_names import SPLITS
 from jaxslu.errors import UserError
 from jaxslu.text import Normaliser

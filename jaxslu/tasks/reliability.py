@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Bool, Float
 
-from jaxslu.report import Plot, Series, Table
+from jaxslu.report.blocks import Plot, Series, Table
 
 BINS = 10  # Of equal width.
 FEWEST_PLOTTED = 10  # A bin with fewer answers shows only noise.

@@ -4,10 +4,10 @@ import abc
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple, Protocol
 
-from jaxslu.data.holdout import Row
+from jaxslu.data.example import Row
 from jaxslu.data.matching import match_rows
 from jaxslu.errors import DataError
-from jaxslu.report import Block
+from jaxslu.report.blocks import Block
 from jaxslu.tasks.options import Options
 from jaxslu.tasks.records import Json, as_json
 from jaxslu.tasks.tally import WER, Answer, Judged, Mark, Tally

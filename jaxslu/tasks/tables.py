@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from jaxslu.report import Block, Table, percent
+from jaxslu.report.blocks import Block, Table, percent
 from jaxslu.tasks.bootstrap import Estimate
 from jaxslu.tasks.evaluation import PAIRED, Evaluation
 from jaxslu.tasks.reliability import Outcomes, reliability_plot, threshold_table

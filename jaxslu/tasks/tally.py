@@ -8,7 +8,8 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from jaxslu.data.holdout import Row, group_of
+from jaxslu.data.example import Row
+from jaxslu.data.holdout import group_of
 from jaxslu.tasks.bootstrap import Draws, resampled_sums
 from jaxslu.tasks.reliability import Outcomes
 from jaxslu.text import Normaliser, word_errors

@@ -8,8 +8,9 @@ import pytest
 
 from jaxslu import transcribe
 from jaxslu.asr import recognisers, round_trip, utterances
-from jaxslu.data import group_of, read_corpus, read_examples
+from jaxslu.data import read_corpus, read_examples
 from jaxslu.data.documents import read_documents
+from jaxslu.data.holdout import group_of
 from jaxslu.text import Normaliser
 
 ROWS = [

@@ -3,19 +3,19 @@ import random
 
 import pytest
 
+from jaxslu.data import write_corpus
 from jaxslu.data.documents import (
     SAMPLE,
     Document,
     Entity,
     Mention,
     Relation,
-    from_record,
-    holds_documents,
     read_documents,
-    spoken,
     write_documents,
 )
 from jaxslu.data.documents.document import CLASSES, KINDS, entity_of
+from jaxslu.data.documents.files import Documents, holds_documents, read_collection
+from jaxslu.data.documents.spoken_form import spoken
 from jaxslu.errors import DataError
 from jaxslu.text import Normaliser
 
@@ -107,17 +107,18 @@ def test_any_documents_come_back_as_they_were_written(tmp_path, seed):
         entities = tuple(entity() for _ in range(draw.randrange(4)))
         relations = tuple(Relation("r", at, 0) for at in range(len(entities)))
         asr = tuple(draw.sample(["", text, " a "], draw.randrange(3)))
-        split = draw.choice([None, "train", "dev", "test"])
-        return Document(text, entities, relations, asr, f"00{number}", "g", bool(asr), "", split)
+        return Document(text, entities, relations, asr, f"00{number}", "g", bool(asr))
 
     documents = list(map(document, range(5)))
-    write_documents(tmp_path / "out.jsonl", documents)
-    assert [d._replace(source="") for d in read_documents(tmp_path)] == documents
+    splits = draw.choices([None, "train", "dev", "test"], k=5)
+    write_corpus(tmp_path / "out.jsonl", Documents(documents, splits))
+    found = read_collection(str(tmp_path))
+    assert ([d._replace(source="") for d in found.examples], found.splits) == (documents, splits)
 
 
 def test_no_key_is_ignored_without_a_word(read, monkeypatch):
     said = []
-    monkeypatch.setattr("jaxslu.data.reading.logger.warning", lambda *parts: said.append(parts[1]))
+    monkeypatch.setattr("jaxslu.data.notes.logger.warning", lambda *parts: said.append(parts[1]))
     entities = [{"type": "X", "wiki": 1, "mentions": [{"start": 0, "end": 4, "knid": "PRO"}]}]
     foreign = {"tokens": ["a"], "entities": [], "relations": [], "asr": ["b"]}
     read([{"text": "Mary", "entities": entities, "relation": []}, foreign])
@@ -154,9 +155,9 @@ def test_convert_keeps_each_documents_split(tmp_path, jaxslu_command):
         ({"asr": [1]}, "list of strings"),
     ],
 )
-def test_a_fault_is_named_with_its_line(change, message):
-    with pytest.raises(DataError, match=f"^f:3: .*{message}"):
-        from_record(NATIVE | change, "f:3")
+def test_a_fault_is_named_with_its_line(tmp_path, write_rows, change, message):
+    with pytest.raises(DataError, match=f"f:3: .*{message}"):
+        read_documents(write_rows(tmp_path / "f", [NATIVE, NATIVE, NATIVE | change]))
 
 
 def test_docred(read):

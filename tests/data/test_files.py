@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from jaxslu.data import Example, parse_json, read_examples, read_lines, write_examples
-from jaxslu.data.files import MAX_LINE, line_batches, read_blocks
+from jaxslu.data import Example, read_examples, write_examples
+from jaxslu.data.files import MAX_LINE, line_batches, parse_json, read_blocks, read_lines
 from jaxslu.errors import DataError
 
 

@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from jaxslu.data import Example, Slot, from_record, read_examples, to_record
+from jaxslu.data import Example, Slot, read_examples
+from jaxslu.data.records import from_record, to_record
 from jaxslu.errors import DataError
 
 quick = settings(max_examples=100, derandomize=True, deadline=None, database=None)

@@ -8,7 +8,7 @@ import random
 import pytest
 import yaml
 
-from jaxslu.data import Example, Slot, read_examples, to_record
+from jaxslu.data import Example, Slot, read_examples
 from jaxslu.data.documents import (
     Document,
     Entity,
@@ -18,6 +18,7 @@ from jaxslu.data.documents import (
     write_documents,
 )
 from jaxslu.data.recognisers import read_recordings, recording_key
+from jaxslu.data.records import to_record
 from jaxslu.errors import DataError
 
 WORDS = [

@@ -4,7 +4,8 @@ import shutil
 
 import pytest
 
-from jaxslu.data import Example, group_of, holdout, read_examples
+from jaxslu.data import Example, holdout, read_examples
+from jaxslu.data.holdout import group_of
 from jaxslu.errors import UserError
 from jaxslu.text import Normaliser
 from tests.conftest import load_splits, reader_of

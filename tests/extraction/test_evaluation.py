@@ -3,7 +3,8 @@ import types
 
 import pytest
 
-from jaxslu.data.documents import Document, Entity, Mention, Relation, to_record
+from jaxslu.data.documents import Document, Entity, Mention, Relation
+from jaxslu.data.documents.records import to_record
 from jaxslu.extraction.scores import ExtractionScorer
 from jaxslu.report import render_table
 from jaxslu.tasks import tables

@@ -1,6 +1,6 @@
 import math
 
-from jaxslu.report import Bars, Chart, Plot, Series
+from jaxslu.report.blocks import Bars, Chart, Plot, Series
 from jaxslu.report.figures import draw
 
 

@@ -1,4 +1,5 @@
-from jaxslu.report import Bars, Cases, Chart, Line, Plot, Series, Table, Token, render_table
+from jaxslu.report import Table, render_table
+from jaxslu.report.blocks import Bars, Cases, Chart, Line, Plot, Series, Token
 from jaxslu.report.page import render_page
 
 MARKUP = '"><script>alert(1)</script>'

@@ -5,7 +5,8 @@ import pytest
 from seqeval.metrics import f1_score as seqeval_f1
 from sklearn.metrics import f1_score
 
-from jaxslu.data import Example, Slot, from_record
+from jaxslu.data import Example, Slot
+from jaxslu.data.records import from_record
 from jaxslu.errors import DataError
 from jaxslu.slu.scores import SluScorer
 from jaxslu.tasks.evaluation import evaluate_predictions

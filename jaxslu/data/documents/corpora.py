@@ -4,12 +4,12 @@ import itertools
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from jaxslu.data.documents.document import Document, Mention, Relation, entity_of
-from jaxslu.data.documents.records import Note, checked_relation
+from jaxslu.data.documents.document import Document, Mention, entity_of
+from jaxslu.data.documents.records import checked_relation
 from jaxslu.data.documents.tokens import Tokens, checked_type
 from jaxslu.data.files import expecting
+from jaxslu.data.notes import Notes
 from jaxslu.data.records import as_name
-from jaxslu.data.split_names import split_of_key
 from jaxslu.errors import DataError
 
 Row = dict[str, Any]
@@ -23,13 +23,13 @@ def is_foreign(keys: Iterable[str]) -> bool:
     return any(needed.issubset(keys) for needed, *_ in _READERS.values())
 
 
-def read_foreign(row: Row, source: str, note: Note) -> Document:
+def read_foreign(row: Row, source: str, notes: Notes) -> Document:
     name = next(name for name, (needed, *_) in _READERS.items() if needed.issubset(row))
     needed, optional, read = _READERS[name]
     for key in sorted(row.keys() - {*needed, *optional, "split"}):
-        note(source, f"the document key {key!r:.40}")
+        notes.note(source, f"the document key {key!r:.40}")
     with expecting(f"a {name} document", source):
-        return read(row, source)._replace(split=split_of_key(row.get("split"), source))
+        return read(row, source)
 
 
 def _docred(row: Row, source: str) -> Document:
@@ -99,18 +99,11 @@ def _document(
 ) -> Document:
     source = tokens.source
     checked = (
-        checked_relation(
-            Relation(checked_type(kind, source), int(head), int(tail)), len(entities), source
-        )
+        checked_relation(checked_type(kind, source), int(head), int(tail), len(entities), source)
         for kind, head, tail in relations
     )
-    return Document(
-        tokens.text,
-        tuple(map(entity_of, entities)),
-        tuple(dict.fromkeys(checked)),
-        id=as_name(name, "id", source),
-        source=source,
-    )
+    found = tuple(map(entity_of, entities)), tuple(dict.fromkeys(checked))
+    return Document(tokens.text, *found, id=as_name(name, "id", source), source=source)
 
 
 # The keys that tell a form, and its other keys.

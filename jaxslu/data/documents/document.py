@@ -46,7 +46,6 @@ class Document(NamedTuple):
     group: str | None = None  # Documents that splits keep together. None: the normalised text.
     simulated: bool = False  # Whether `asr` came from the error simulator.
     source: str = ""  # "file:line", for messages.
-    split: str | None = None  # By its key or its file's name, where a path holds several.
 
 
 def entity_of(mentions: Iterable[Mention], kind: str | None = None, class_: str = "SPC") -> Entity:

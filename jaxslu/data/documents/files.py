@@ -7,42 +7,46 @@ from collections.abc import Container, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from jaxslu.data.corpus import Corpus, write_records
+from jaxslu.data.corpus import Rows
 from jaxslu.data.documents import corpora, records
-from jaxslu.data.documents.document import Document
-from jaxslu.data.files import MAX_DOCUMENT, read_lines
+from jaxslu.data.documents.document import Document, check_length
+from jaxslu.data.files import MAX_DOCUMENT, read_lines, write_records
 from jaxslu.data.formats import json_rows
 from jaxslu.data.labels import plain_name
-from jaxslu.data.paths import find_files
-from jaxslu.data.reading import log_notes, paused_gc
-from jaxslu.data.split_names import listed, read_files, without_split
+from jaxslu.data.reading import paused_gc
+from jaxslu.data.split_names import listed, split_of_key, without_split
 from jaxslu.errors import DataError
 
 _HEAD = 50  # Rows that decide what a file holds: the first document may have no entities.
 
 
-@paused_gc()
-def read_documents(path: str | os.PathLike[str], apart: Container[object] = ()) -> list[Document]:
+class Documents(Rows[Document]):
+    def limit_hypotheses(self) -> None:
+        for row in self.examples:
+            check_length(max(row.asr, key=len, default=""), row.source)
+
+    def records(self) -> Iterator[dict[str, Any]]:
+        return map(records.to_record, self.examples)
+
+
+def read_documents(path: str | os.PathLike[str]) -> list[Document]:
     """The documents of JSON or JSONL files: native, DocRED, SciERC or CoNLL04.
 
-    `PATH:test` keeps one split of a path that holds several. For `apart`, see `splits_by_name`.
+    `PATH:test` keeps one split of a path that holds several.
     """
+    (found := read_collection(os.fspath(path))).log_notes()
+    return found.examples
 
-    def read(file: Path) -> Iterator[tuple[Document, str | None]]:
-        for row, source in _rows(file):
-            is_foreign = type(row) is dict and "text" not in row and corpora.is_foreign(row)
-            reader = corpora.read_foreign if is_foreign else records.from_record
-            yield (document := reader(row, source, notes.note)), document.split
 
-    path, notes = os.fspath(path), Corpus()
-    files, others = find_files(without_split(path)[0], _is_json)
-    for file in others:
-        notes.note(str(file), "a file of no known format")
-    documents, splits = read_files(path, files, read, apart)
-    log_notes(notes)
-    if not documents:
+@paused_gc()
+def read_collection(path: str, apart: Container[object] = ()) -> Documents:
+    """With their splits, and notes of what was left out. For `apart`, see `splits_by_name`."""
+    found = Documents()
+    found.add_files(path, found.find(without_split(path)[0], _is_json), _read_file, apart)
+    found.limit_hypotheses()
+    if not found.examples:
         raise DataError(f"{path}: found no documents")
-    return [d._replace(split=split) for d, split in zip(documents, splits, strict=True)]
+    return found
 
 
 def document_files(path: str) -> list[tuple[str, Path]]:
@@ -63,6 +67,14 @@ def holds_documents(path: str | os.PathLike[str]) -> bool:
 def write_documents(path: str | os.PathLike[str], documents: Iterable[Document]) -> None:
     """Writes native JSONL. A failure leaves an existing file as it was."""
     write_records(path, map(records.to_record, documents))
+
+
+def _read_file(file: Path, found: Documents) -> None:
+    for row, source in _rows(file):
+        is_foreign = type(row) is dict and "text" not in row and corpora.is_foreign(row)
+        document = (corpora.read_foreign if is_foreign else records.from_record)(row, source, found)
+        split = next((row[key] for key in row if plain_name(key) == "split"), None)
+        found.add(document, split_of_key(split, source))
 
 
 def _is_json(file: Path) -> bool:

@@ -1,6 +1,6 @@
 """A `Document` as one JSON object of the native format, and back."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
 from typing import Any
 
 from jaxslu.data.documents.document import (
@@ -13,14 +13,15 @@ from jaxslu.data.documents.document import (
     check_length,
     entity_of,
 )
-from jaxslu.data.labels import label, plain_name
+from jaxslu.data.documents.tokens import checked_type
+from jaxslu.data.labels import plain_name
+from jaxslu.data.notes import Notes
 from jaxslu.data.records import as_name, check_value, is_whole, n_best, present
 from jaxslu.data.slots import trimmed
-from jaxslu.data.split_names import split_of_key
 from jaxslu.errors import DataError
 
 _KEYS = {
-    "document": {*Document._fields} - {"source"},
+    "document": {*Document._fields, "split"} - {"source"},
     "entity": {"type", "class", "mentions"},
     "mention": {*Mention._fields, "value"},
     "relation": {*Relation._fields},
@@ -31,8 +32,6 @@ _FORMS = {
     "mention": '{"start": 0, "end": 4, "kind": "NAM"}',
     "relation": '{"type": "Employment", "head": 0, "tail": 1}',
 }
-
-Note = Callable[[str, str], None]  # Is told where a key was left out, and which.
 
 
 def to_record(document: Document, values: bool = False) -> dict[str, Any]:
@@ -55,103 +54,81 @@ def to_record(document: Document, values: bool = False) -> dict[str, Any]:
         "relations": [present(relation._asdict()) for relation in document.relations],
         "asr": list(document.asr) or None,
         "simulated": document.simulated or None,
-        "split": document.split,
     }
     return present(record)
 
 
-def from_record(record: Any, source: str, note: Note = lambda *_: None) -> Document:
+def from_record(record: Any, source: str, notes: Notes | None = None) -> Document:
     """Checks one JSON object. `source` is the "file:line" that messages start with."""
-    fields = _Fields(record, "document", source, note)
-    text = check_length(fields.need("text", _exactly(str)), source)
-    entities = tuple(
-        _entity(fields.part(item, "entity"), text) for item in fields.several("entities")
-    )
+    fields = _Fields(record, "document", source, notes or Notes())
+    text = check_length(fields.need("text", str), source)
+    entities = tuple(_entity(own, text) for own in fields.parts("entities", "entity"))
     relations = (
-        _relation(fields.part(item, "relation"), len(entities))
-        for item in fields.several("relations")
+        checked_relation(own.label(), own.whole("head"), own.whole("tail"), len(entities), source)
+        for own in fields.parts("relations", "relation")
     )
     return Document(
         text,
         entities,
         tuple(dict.fromkeys(relations)),
-        tuple(check_length(heard, source) for heard in n_best(fields.get("asr"), source)),
+        n_best(fields.get("asr"), source),
         as_name(fields.get("id"), "id", source),
         as_name(fields.get("group"), "group", source),
         fields.get("simulated") is True,
         source,
-        split_of_key(fields.get("split"), source),
     )
 
 
-def checked_relation(relation: Relation, entities: int, source: str) -> Relation:
-    if not (0 <= relation.head < entities and 0 <= relation.tail < entities):
+def checked_relation(kind: str, head: int, tail: int, entities: int, source: str) -> Relation:
+    if not (0 <= head < entities and 0 <= tail < entities):
         raise DataError(
-            f"{source}: the relation {relation.type!r} joins entities {relation.head} and "
-            f"{relation.tail}, but there are {entities}; they are numbered from 0"
+            f"{source}: the relation {kind!r} joins entities {head} and {tail}, but there are "
+            f"{entities}; they are numbered from 0"
         )
-    return relation
+    return Relation(kind, head, tail)
 
 
 def _entity(fields: "_Fields", text: str) -> Entity:
-    mentions = [_mention(fields.part(m, "mention"), text) for m in fields.several("mentions")]
+    mentions = []
+    for own in fields.parts("mentions", "mention"):
+        start, end = trimmed(text, own.whole("start"), own.whole("end"), own.source)
+        check_value(own.get("value"), text[start:end], own.source)
+        kind = own.label() if own.get("type") else None
+        mentions.append(Mention(start, end, own.choice("kind", KINDS), kind))
     if not mentions:
         raise fields.fault("mentions")
-    return entity_of(mentions, fields.need("type", _type), fields.choice("class", CLASSES))
-
-
-def _mention(fields: "_Fields", text: str) -> Mention:
-    source = fields.source
-    start, end = fields.need("start", _whole), fields.need("end", _whole)
-    own = fields.need("type", _type) if fields.get("type") else None
-    mention = Mention(*trimmed(text, start, end, source), fields.choice("kind", KINDS), own)
-    check_value(fields.get("value"), text[mention.start : mention.end], source)
-    return mention
-
-
-def _relation(fields: "_Fields", entities: int) -> Relation:
-    head, tail = fields.need("head", _whole), fields.need("tail", _whole)
-    return checked_relation(
-        Relation(fields.need("type", _type), head, tail), entities, fields.source
-    )
-
-
-def _exactly(kind: type) -> Callable[[Any], Any]:
-    return lambda value: value if type(value) is kind else None
-
-
-def _whole(value: Any) -> int | None:
-    return int(float(value)) if is_whole(value) else None
-
-
-def _type(value: Any) -> str | None:
-    return (label(value) or None) if type(value) is str else None
+    return entity_of(mentions, fields.label(), fields.choice("class", CLASSES))
 
 
 class _Fields(dict[str, Any]):
     """A JSON object's values, whatever the case and spacing of its keys."""
 
-    def __init__(self, item: Any, what: str, source: str, note: Note) -> None:
-        self.remedy, self.source, self.note = f"write each {what} as {_FORMS[what]}", source, note
+    def __init__(self, item: Any, what: str, source: str, notes: Notes) -> None:
+        self.remedy, self.source, self.notes = f"write each {what} as {_FORMS[what]}", source, notes
         if type(item) is not dict:
             raise DataError(f"{source}: found {item!r:.40}; {self.remedy}")
         super().__init__((plain_name(key), value) for key, value in item.items())
         if len(self) < len(item):
             raise DataError(f"{source}: two of the keys {list(item)!r:.80} mean the same; keep one")
         for key in sorted(self.keys() - _KEYS[what]):
-            note(source, f"the {what} key {key!r:.40}")
+            notes.note(source, f"the {what} key {key!r:.40}")
 
-    def part(self, item: Any, what: str) -> "_Fields":
-        return _Fields(item, what, self.source, self.note)
-
-    def need(self, key: str, read: Callable[[Any], Any]) -> Any:
-        """What `read` makes of the value; it gives None for a wrong one."""
-        if (found := read(self.get(key))) is None:
+    def need[T](self, key: str, kind: type[T]) -> T:
+        if type(self.get(key)) is not kind:
             raise self.fault(key)
-        return found
+        return self[key]
 
-    def several(self, key: str) -> list[Any]:
-        return [] if self.get(key) is None else self.need(key, _exactly(list))
+    def whole(self, key: str) -> int:
+        if not is_whole(self.get(key)):
+            raise self.fault(key)
+        return int(float(self[key]))
+
+    def label(self) -> str:
+        return checked_type(self.need("type", str), self.source)
+
+    def parts(self, key: str, what: str) -> Iterator["_Fields"]:
+        items = [] if self.get(key) is None else self.need(key, list)
+        return (_Fields(item, what, self.source, self.notes) for item in items)
 
     def choice(self, key: str, choices: tuple[str, ...]) -> str:
         """The first choice is the default."""

@@ -4,7 +4,7 @@ import contextlib
 import functools
 import logging
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Container
 from itertools import filterfalse
 from pathlib import Path
 
@@ -16,10 +16,9 @@ from jaxslu.data.formats import json_rows
 from jaxslu.data.labels import plain_name
 from jaxslu.data.passages import prose, tokens
 from jaxslu.data.paths import find_files, identity, name_below
-from jaxslu.data.reading import log_notes
 from jaxslu.data.recognisers import as_row, recording_key
 from jaxslu.data.records import as_name, n_best
-from jaxslu.data.split_names import listed, read_files, split_named, split_of_key, without_split
+from jaxslu.data.split_names import listed, split_named, split_of_key, without_split
 from jaxslu.errors import DataError
 
 log = logging.getLogger(__name__)
@@ -32,33 +31,31 @@ _open = functools.partial(formats.open_lines, limit=MAX_DOCUMENT)
 
 def read_passages(path: str) -> list[Example]:
     """A file is one text, unless it is JSON with several. A row's `asr` is its best hypothesis."""
-    return read_with_splits(path)[0]
+    return read_texts(path).examples
 
 
-def read_with_splits(
-    path: str, apart: Container[object] = ()
-) -> tuple[list[Example], list[str | None]]:
-    """The texts, and the split of each. For `apart`, see `splits_by_name`."""
-    notes, unspoken, ids = Corpus(), [], text_files(without_split(path)[0], apart)
+def read_texts(path: str, apart: Container[object] = ()) -> Corpus:
+    """With their splits. For `apart`, see `splits_by_name`."""
+    corpus, unspoken, ids = Corpus(), [], text_files(without_split(path)[0], apart)
 
-    def read(file: Path) -> Iterator[tuple[Example, str | None]]:
+    def read(file: Path, corpus: Corpus) -> None:
         name, (head, lines) = str(file), _open(file)
         if tokens.is_tokens(name, head):
-            yield Example(tokens.read(lines, name, head), id=ids[file], source=name), None
+            corpus.add(Example(tokens.read(lines, name, head), id=ids[file], source=name))
         elif formats.speech_reader(name, head):
-            yield from _json_rows(lines, file, ids[file], notes)
+            _add_json(lines, file, ids[file], corpus)
         else:
             text, count = prose.spoken_part(join_lines(lines, name))
             unspoken.append(count)
-            yield Example(text, id=ids[file], source=name), None
+            corpus.add(Example(text, id=ids[file], source=name))
 
-    passages, splits = read_files(path, ids, read, apart)
-    log_notes(notes)
+    corpus.add_files(path, ids, read, apart)
+    corpus.log_notes()
     if count := sum(unspoken):
         log.info(f"{path}: left out {count:,} speaker labels and notes such as (Laughter).")
-    if not any(passage.text.strip() for passage in passages):
+    if not any(passage.text.strip() for passage in corpus.examples):
         raise DataError(f"{path}: found no text")
-    return passages, splits
+    return corpus
 
 
 def passage_files(path: str) -> list[tuple[str, Path]]:
@@ -112,8 +109,8 @@ def _distinct(files: list[Path], apart: Container[object]) -> list[Path]:
     others = [file for file in files if file != result and not _is_timed(file)]
     if not others:
         return [result]
-    heard = _json_rows(_open(result)[1], result, "", Corpus())
-    letters = "".join("".join(row.text for row, _ in heard).split())
+    _add_json(_open(result)[1], result, "", heard := Corpus())
+    letters = "".join("".join(row.text for row in heard.examples).split())
     for other in others:
         if "".join("".join(line for _, line in _open(other)[1]).split()) != letters:
             raise DataError(
@@ -128,15 +125,13 @@ def _is_timed(file: Path) -> bool:
     return file.suffix.lower() in (".srt", ".vtt") or any(map(SEGMENTS.match, _open(file)[0]))
 
 
-def _json_rows(
-    lines: Lines, file: Path, own: str, notes: Corpus
-) -> Iterator[tuple[Example, str | None]]:
+def _add_json(lines: Lines, file: Path, own: str, corpus: Corpus) -> None:
     """Each row, or all that a recogniser made of one recording, with the split that it names."""
     for value, source in json_rows.values(lines, str(file)):
         # `predict` writes the marks beside the bare text.
         marked = [k for k in value if plain_name(k) == "punctuated"] if type(value) is dict else []
         punctuated = [value.pop(key) for key in marked]
-        row = as_row(value, source, notes)
+        row = as_row(value, source, corpus)
         key, group = (as_name(row.get(field), field, source) for field in ("id", "group"))
         if json_rows.is_result(value) and file.suffix.lower() == ".json":
             key = key or own
@@ -145,4 +140,4 @@ def _json_rows(
         if type(text) is not str:
             raise DataError(f'{source}: expected a string under "text", or a recogniser\'s result')
         passage = Example(text, asr=tuple(asr), id=key, group=group, source=source)
-        yield passage, split_of_key(row.get("split"), source)
+        corpus.add(passage, split_of_key(row.get("split"), source))
