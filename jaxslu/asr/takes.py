@@ -35,17 +35,11 @@ def takes_of[R: Row](rows: Sequence[R]) -> list[Take[R]]:
 def recorded[R: Row](takes: Sequence[Take[R]], folder: Path) -> list[Take[R]]:
     """Gives each take the audio file that its row's id names, if there is one."""
     # Whatever its format, a file is matched by its name as a WAV.
-    files = [
-        recognisers.Recording(
-            file.relative_to(folder).with_suffix(".wav").as_posix(), (), str(file)
-        )
-        for file in find_audio(folder)
-    ]
+    names = {file: file.relative_to(folder).with_suffix(".wav") for file in find_audio(folder)}
+    files = [recognisers.Recording(name.as_posix(), (), str(file)) for file, name in names.items()]
     ids = list(dict.fromkeys(take.row.id for take in takes if take.row.id))
     partners, spare = by_name(ids, [(id_, id_) for id_ in ids], files)
-    found = {
-        id_: [Path(file.source) for file in own] for id_, own in zip(ids, partners, strict=True)
-    }
+    found = dict(zip(ids, ([Path(file.source) for file in own] for own in partners), strict=True))
     takes = [take._replace(recordings=found.get(take.row.id or "", ())) for take in takes]
     silent = [take.row.source for take in takes if not take.recordings]
     if len(silent) == len(takes):
@@ -64,15 +58,12 @@ def spoken[R: Row](
     takes: Sequence[Take[R]], voices: Sequence[str], normaliser: Normaliser
 ) -> list[Take[R]]:
     """A take for each row and voice."""
-    return [
-        Take(
-            number,
-            copy,
-            [Speech(part, voice) for part in utterances.as_texts(row.text, normaliser)],
-        )
-        for number, row, _ in takes
-        for voice, copy in _copies(row, list(dict.fromkeys(voices)))
-    ]
+    done = []
+    for number, row, _ in takes:
+        parts = utterances.as_texts(row.text, normaliser)
+        for voice, copy in _copies(row, list(dict.fromkeys(voices))):
+            done.append(Take(number, copy, [Speech(part, voice) for part in parts]))
+    return done
 
 
 def heard[R: Row](
@@ -99,11 +90,7 @@ def heard[R: Row](
 
 
 def simulated[R: Row](
-    takes: Sequence[Take[R]],
-    simulator: Simulator,
-    normaliser: Normaliser,
-    variants: int,
-    seed: int,
+    takes: Sequence[Take[R]], simulator: Simulator, normaliser: Normaliser, variants: int, seed: int
 ) -> Iterator[Take[R]]:
     """Each row has a seed of its own, so that the shards of a corpus add up to the whole."""
     for number, row, _ in takes:

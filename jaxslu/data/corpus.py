@@ -61,6 +61,7 @@ class Rows[R: Row](Notes, abc.ABC):
 @dataclasses.dataclass
 class Corpus(Rows[Example]):
     synonyms: Synonyms = dataclasses.field(default_factory=dict)
+    is_marked: bool = False  # Whether the file being read has had an inline slot.
     # Each slot type, value and canonical value that a file has named, and where first.
     _claims: dict[tuple[str, str, str], str] = dataclasses.field(default_factory=dict)
 
@@ -84,10 +85,10 @@ class Corpus(Rows[Example]):
 
     def complete_slots(self, first: int) -> None:
         """Where a file marks slots inline, its rows without a mark have no slots."""
-        self.examples[first:] = [
-            example._replace(slots=()) if example.slots is None else example
-            for example in self.examples[first:]
-        ]
+        if self.is_marked:
+            rows = self.examples[first:]
+            self.examples[first:] = [r._replace(slots=()) if r.slots is None else r for r in rows]
+        self.is_marked = False
 
     def limit_hypotheses(self) -> None:
         """A recogniser that loops must not cost a file its other rows, nor this row its errors."""

@@ -2,8 +2,12 @@
 
 import contextlib
 import hashlib
+import http.client
 import logging
+import tarfile
 import tempfile
+import urllib.request
+import zipfile
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -91,9 +95,6 @@ def require(root: Path, names: list[str], download: bool) -> list[Path]:
 
 
 def _fetch(url: str, target: IO[bytes]) -> None:
-    import http.client
-    import urllib.request
-
     logger.info("Downloading %s", url)
     try:
         with urllib.request.urlopen(url, timeout=60) as response:
@@ -127,22 +128,18 @@ def _verify(content: bytes, expected: str, url: str) -> None:
 
 def _unpack(download: IO[bytes], source: Origin) -> bytes:
     """Reads one member into memory, so no path from the archive ever reaches the disk."""
-    import tarfile
-    import zipfile
-
+    ending = f"/{source.member}"
     try:
         if source.url.endswith(".zip"):
             with zipfile.ZipFile(download) as zipped:
                 for name in zipped.namelist():
-                    if f"/{name}".endswith(f"/{source.member}"):
+                    if f"/{name}".endswith(ending):
                         return _read_limited(zipped.open(name), source.url)
         else:
             with tarfile.open(fileobj=download) as tarred:
                 for entry in tarred:
-                    if entry.name.endswith(f"/{source.member}") and (
-                        f := tarred.extractfile(entry)
-                    ):
-                        return _read_limited(f, source.url)
+                    if entry.name.endswith(ending) and (file := tarred.extractfile(entry)):
+                        return _read_limited(file, source.url)
     except (zipfile.BadZipFile, tarfile.TarError, EOFError) as error:
         raise DataError(f"{source.url}: the archive is broken ({error}); try again") from None
     raise DataError(f"{source.url}: the archive does not hold {source.member}")

@@ -74,13 +74,11 @@ def _comparable(*sides: list[str]) -> list[list[str]]:
     In `audio/anna/1.wav`, `audio/bob/1.wav` and `asr/anna/1.json`, those are anna and bob.
     """
     parts = [list(map(name_parts, side)) for side in sides]
-    folders = [
-        [set(own) for own in {tuple(name[:-1]) for name in side}] or [set()] for side in parts
-    ]
-    used = [set.union(*side) for side in folders]
-    telling = set.union(
-        *(some - set.intersection(*s) for some, s in zip(used, folders, strict=True))
-    )
+    used, telling = [], set[str]()
+    for side in parts:
+        folders = [set(own) for own in {tuple(name[:-1]) for name in side}] or [set()]
+        used.append(set.union(*folders))
+        telling |= used[-1] - set.intersection(*folders)
     kept = telling if telling.intersection(*used) else set()
     return [["/".join([*filter(kept.__contains__, n[:-1]), n[-1]]) for n in side] for side in parts]
 

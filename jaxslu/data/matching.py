@@ -45,11 +45,8 @@ def _paired[AnyRow: Row](predictions: Sequence[AnyRow], references: Sequence[Row
             )
         return list(predictions)
     wanted, given = _by_id(references), _by_id(predictions)
-    for rows, ids, lack in (
-        (references, given, "prediction"),
-        (predictions, wanted, "reference row"),
-    ):
-        if lonely := [row for row in rows if row.id not in ids]:
+    for own, others, lack in (wanted, given, "prediction"), (given, wanted, "reference row"):
+        if lonely := [row for row in own.values() if row.id not in others]:
             raise DataError(
                 f"{lonely[0].source}: no {lack} has the id {lonely[0].id!r} "
                 f"({len(lonely):,} such ids); both files must cover the same rows"

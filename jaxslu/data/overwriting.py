@@ -2,12 +2,11 @@
 
 import contextlib
 import fnmatch
-import glob
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from jaxslu.data.paths import find_files, identity
+from jaxslu.data.paths import find_files, identity, matches
 from jaxslu.data.public import Library
 from jaxslu.data.reading import files_of
 from jaxslu.errors import UserError
@@ -64,19 +63,15 @@ def _under(place: Path) -> list[Path]:
 
 def _would_find(place: Path, target: Path) -> bool:
     """Whether a search of `place` would reach `target`, once that exists."""
-    starts: list[tuple[Path, Sequence[str]]]  # Folders, each with the pattern that goes on from it.
-    if place.exists():
-        starts = [(place, ())]
-    else:
-        starts = [
-            (Path(folder), place.parts[depth:])
-            for depth in range(len(place.parts))
-            for folder in glob.glob(str(Path(*place.parts[:depth])), recursive=True)  # noqa: PTH207
-        ]
+    # Folders, each with the pattern that goes on from it.
+    starts = [
+        (folder, place.parts[depth:])
+        for depth in range(len(place.parts) if place.exists() else 0, len(place.parts) + 1)
+        for folder in matches(Path(*place.parts[:depth]))
+    ]
     # A link inside a folder leads the search elsewhere.
-    for folder in [place] if place.exists() else map(Path, glob.glob(str(place), recursive=True)):  # noqa: PTH207
-        if folder.is_dir():
-            starts += [(parent, ()) for parent in {file.parent for file in _under(folder)}]
+    for folder in filter(Path.is_dir, matches(place)):
+        starts += [(parent, ()) for parent in {file.parent for file in _under(folder)}]
     return any(
         target.is_relative_to(real := folder.resolve())
         and _fits(target.relative_to(real).parts, pattern)

@@ -11,14 +11,11 @@ from jaxslu.errors import DataError
 
 def find_files(path: str, wanted: Callable[[Path], bool]) -> tuple[list[Path], list[Path]]:
     """The files to read, in a fixed order, and those in folders that are not `wanted`."""
-    whole = Path(path).expanduser()
-    # pathlib cannot glob an absolute pattern.
-    matches = [whole] if whole.exists() else glob.glob(str(whole), recursive=True)  # noqa: PTH207
-    if not path or not matches:
+    if not path or not (found := matches(Path(path).expanduser())):
         raise DataError(f"{path}: no such file or folder; paths start from {Path.cwd()}")
     files: dict[Path, None] = {}  # Ordered sets: a glob can reach a file twice.
     others: dict[Path, None] = {}
-    for match in sorted(map(Path, matches)):
+    for match in found:
         if not match.is_dir():
             files[match] = None
             continue
@@ -27,6 +24,11 @@ def find_files(path: str, wanted: Callable[[Path], bool]) -> tuple[list[Path], l
     if not files:
         raise DataError(f"{path}: the folder holds no file of a known format; name the file itself")
     return list(files), [file for file in others if file not in files]
+
+
+def matches(path: Path) -> list[Path]:
+    """The path itself if it exists, or what it finds as a glob. pathlib's takes no absolute one."""
+    return [path] if path.exists() else sorted(map(Path, glob.glob(str(path), recursive=True)))  # noqa: PTH207
 
 
 def name_below(path: str, file: Path) -> Path:

@@ -67,18 +67,12 @@ class Library:
 
     def read(self, name: str, split: str) -> list[Example]:
         files = self.files(name, split)
-        return _read(files).examples if name == "music" else _SETS[name][1](files, split)
+        return _read(files[0]).examples if name == "music" else _SETS[name][1](files, split)
 
 
-def _read(files: list[Path]) -> Corpus:
-    corpus = Corpus()
-    for file in files:
-        formats.read_file(file, corpus)
+def _read(file: Path) -> Corpus:
+    formats.read_file(file, corpus := Corpus())
     return corpus
-
-
-def _named(files: list[Path], name: str) -> list[Path]:
-    return [file for file in files if file.name == name]
 
 
 def _hypotheses(path: Path) -> list[Recording]:
@@ -93,9 +87,8 @@ def _hypotheses(path: Path) -> list[Recording]:
 
 def _atis_files(library: Library, split: str) -> list[str]:
     # Phoneme-BERT's train and valid each mix ATIS's train and dev, so those are joined together.
-    ours, theirs = (
-        (["test"], ["test"]) if split == "test" else (["train", "dev"], ["train", "valid"])
-    )
+    ours = ["test"] if split == "test" else ["train", "dev"]
+    theirs = [part.replace("dev", "valid") for part in ours]
     return [f"atis/{part}/{name}" for part in ours for name in parallel.NAMES] + [
         f"atis_phonemebert/{part}/{name}"
         for part in theirs
@@ -104,9 +97,10 @@ def _atis_files(library: Library, split: str) -> list[str]:
 
 
 def _atis(files: list[Path], split: str) -> list[Example]:
-    rows = [(f.parent.name, e) for f in _named(files, parallel.TEXT) for e in _read([f]).examples]
+    texts = (file for file in files if file.name == parallel.TEXT)
+    rows = [(file.parent.name, example) for file in texts for example in _read(file).examples]
     keyed = []
-    for path in _named(files, "en.classification.txt"):
+    for path in (file for file in files if file.name == "en.classification.txt"):
         references = parallel.stripped_lines(path.with_name("text_original.txt"))
         heard = joins.by_line(len(references), read_recordings(str(path)), str(path))
         keyed += [(text, own) for text, (own,) in zip(references, heard.partners, strict=True)]
@@ -120,7 +114,7 @@ def _snips_files(library: Library, split: str) -> list[str]:
 
 
 def _snips(files: list[Path], split: str) -> list[Example]:
-    examples = _read(files[:1]).examples
+    examples = _read(files[0]).examples
     keyed = ((recording.id, recording) for recording in _hypotheses(files[-1]))
     return joins.deal([str(line) for line in range(len(examples))], keyed).all_rows(examples)
 
@@ -132,13 +126,13 @@ def _slurp_files(library: Library, split: str) -> list[str]:
 
 
 def _slurp(files: list[Path], split: str) -> list[Example]:
-    examples = _read(files[:1]).examples
+    examples = _read(files[0]).examples
     return _with_slurp_recordings(examples, *files) if split == "test" else examples
 
 
 def _with_slurp_recordings(examples: list[Example], test: Path, heard: Path) -> list[Example]:
     ids = [example.id for example in examples]
-    return joins.by_name(ids, _read([test]).recordings, _hypotheses(heard)).all_rows(examples)
+    return joins.by_name(ids, _read(test).recordings, _hypotheses(heard)).all_rows(examples)
 
 
 def _massive_files(library: Library, split: str) -> list[str]:
@@ -153,15 +147,14 @@ def _massive_files(library: Library, split: str) -> list[str]:
 
 
 def _massive(files: list[Path], split: str) -> list[Example]:
-    examples = _read(files[:1]).select(split)
+    examples = _read(files[0]).select(split)
     if not examples:
         raise DataError(f"{files[0]}: no row has the partition {split!r}")
     return _with_slurp_recordings(examples, *files[1:]) if files[1:] else examples
 
 
-_SETS: dict[
-    str, tuple[Callable[[Library, str], list[str]], Callable[[list[Path], str], list[Example]]]
-] = {
+# What names a split's files, and what reads them.
+_SETS: dict[str, tuple[Callable[..., list[str]], Callable[..., list[Example]]]] = {
     "atis": (_atis_files, _atis),
     "snips": (_snips_files, _snips),
     "slurp": (_slurp_files, _slurp),

@@ -123,9 +123,8 @@ def _curves(outcomes: dict[str, Outcome]) -> list[Chart]:
 
     if not outcomes["model"].history:
         return []
-    dev = [key for key in outcomes["model"].history[-1] if key.startswith("dev/")]
-    titles = {
-        key: key.replace("dev/", "Dev: ").replace("_", " ").replace("f1", "F1") for key in dev
-    }
-    charts = [Chart(f"{title}, %", series(key, 100)) for key, title in titles.items()]
+    charts = []
+    for key in (key for key in outcomes["model"].history[-1] if key.startswith("dev/")):
+        title = key.replace("dev/", "Dev: ").replace("_", " ").replace("f1", "F1")
+        charts.append(Chart(f"{title}, %", series(key, 100)))
     return [Chart("Training loss", series("train/loss", 1)), *charts]

@@ -52,11 +52,8 @@ def train_members(sweep: Sequence[Member], together: int | None) -> None:
     for _, (_, _, folder), tests in sweep:
         for config in tests.values():
             if not (file := _test_file(folder, config)).exists():
-                result = (
-                    registry.find(config.task)
-                    .learner(config)
-                    .evaluate(load_folder(folder / "model"))
-                )
+                learner = registry.find(config.task).learner(config)
+                result = learner.evaluate(load_folder(folder / "model"))
                 write_whole(file, json.dumps(result.to_json(), indent=2).encode())
 
 

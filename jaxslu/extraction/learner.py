@@ -57,10 +57,8 @@ class ExtractionLearner(NetworkLearner[Document, Model, Corpus]):
                     f'{documents[0].source}: no {name} document has "entities"; '
                     "see docs/extraction.md"
                 )
-        known, is_spoken = (
-            self._old.labels if self._old else [],
-            self.config.extraction.form == "spoken",
-        )
+        known = self._old.labels if self._old else []
+        is_spoken = self.config.extraction.form == "spoken"
         return encode(parts.train, hearing, known, is_spoken, self.config.loss.pseudo_labels)
 
     def initial_params(self) -> Params:
@@ -72,7 +70,7 @@ class ExtractionLearner(NetworkLearner[Document, Model, Corpus]):
         return params
 
     def spec_json(self) -> Json:
-        return self.spec.to_json()
+        return vars(self.spec)
 
     @functools.cached_property
     def _old(self) -> Spec | None:

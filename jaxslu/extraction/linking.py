@@ -33,11 +33,9 @@ class Linker:
         chances = odds / (1 + odds)
         for kind, head, tail in np.argwhere(chances > self._threshold).tolist():
             if head != tail:
-                key, chance = (
-                    (int(present[head]), int(present[tail]), kind),
-                    chances[kind, head, tail],
-                )
-                self.relations[key] = max(float(chance), self.relations.get(key, 0))
+                key = int(present[head]), int(present[tail]), kind
+                chance = float(chances[kind, head, tail])
+                self.relations[key] = max(chance, self.relations.get(key, 0))
 
     def _entity(self, at: int, first: int, links: Float[np.ndarray, " earlier"]) -> int:
         """The entity whose mentions in this block it fits best on average, or a new one."""

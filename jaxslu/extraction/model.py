@@ -77,16 +77,11 @@ class Model:
         forms, shapes = np.array(list(words), object), shapes_of(words)
         speller = self.spec.encoder.speller(list(words))
         sizes, room = speller.sizes, self.spec.window - speller.extra
-        tagged = [
-            _Tagged(
-                tokens,
-                own,
-                np.empty((len(own), 2 * self.spec.units), "f"),
-                np.empty_like(own),
-                np.empty(len(own), "f"),
-            )
-            for tokens, own in zip(documents, numbers, strict=True)
-        ]
+        tagged = []
+        for tokens, ids in zip(documents, numbers, strict=True):
+            features = np.empty((len(ids), 2 * self.spec.units), "f")
+            tags, posteriors = np.empty_like(ids), np.empty_like(ids, "f")
+            tagged.append(_Tagged(tokens, ids, features, tags, posteriors))
         parts = [(own, window) for own in tagged for window in windows(sizes[own.numbers], room)]
         rows = [own.numbers[window.read] for own, window in parts]
 
@@ -95,16 +90,14 @@ class Model:
             return Text(batch, pad_to(own, batch.index.shape))
 
         sentences = [forms[row].tolist() for row in rows]
-        for places, (features, lattice) in self._runner.run(
-            self._network, "tag", sentences, with_shapes
-        ):
-            found = features, lattice.tags, self._posteriors(lattice, len(places))
+        batches = self._runner.run(self._network, "tag", sentences, with_shapes)
+        for places, (features, lattice) in batches:
+            posteriors = self._posteriors(lattice, len(places))
             for row, at in enumerate(places):
                 own, (read, kept) = parts[at]
-                for whole, part in zip(
-                    (own.features, own.tags, own.posteriors), found, strict=True
-                ):
-                    whole[read][kept] = part[row, kept]
+                own.features[read][kept] = features[row, kept]
+                own.tags[read][kept] = lattice.tags[row, kept]
+                own.posteriors[read][kept] = posteriors[row, kept]
         return tagged
 
     def _posteriors(self, lattice: Lattice, rows: int) -> Float[np.ndarray, "rows time"]:

@@ -4,7 +4,8 @@ from collections.abc import Container
 from pathlib import Path
 
 from jaxslu.data.documents.document import Document
-from jaxslu.data.documents.files import document_files, holds_documents, read_collection
+from jaxslu.data.documents.files import holds_documents, is_json, read_collection
+from jaxslu.data.split_names import listed
 from jaxslu.tasks import Reader
 
 
@@ -14,7 +15,7 @@ class DocumentReader(Reader[Document]):
         return found.examples, found.splits
 
     def files(self, path: str) -> list[tuple[str, Path]]:
-        return document_files(path)
+        return listed(path, is_json)
 
     def claims(self, path: str) -> bool:
         return holds_documents(path)

@@ -30,12 +30,7 @@ class Sampler:
     """An epoch shows each document's transcript once, and one of its hypotheses."""
 
     def __init__(
-        self,
-        corpus: Corpus,
-        words: Numbering,
-        spec: Spec,
-        blueprint: Blueprint,
-        config: Config,
+        self, corpus: Corpus, words: Numbering, spec: Spec, blueprint: Blueprint, config: Config
     ) -> None:
         speller, self.batch_size = blueprint.speller, config.train.batch_size
         self.speller, self.relations, self.shapes = speller, len(spec.relations), shapes_of(words)

@@ -51,10 +51,6 @@ class Spec:
         counts = len(self.labels), len(self.types), len(self.relations)
         return Network(encoder, *counts, self.units, self.pair_size, dropout)
 
-    def to_json(self) -> dict[str, Any]:
-        parts = {"normaliser": self.normaliser.to_json(), "encoder": self.encoder.to_json()}
-        return vars(self) | parts
-
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> Self:
         revived: dict[str, Any] = {

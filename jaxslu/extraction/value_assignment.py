@@ -18,12 +18,10 @@ def best_mapping(gains: Mapping[Pair, float]) -> list[Pair]:
     contested: list[Pair] = []
     for left, right in useful:
         (unrivalled if lefts[left] == rights[right] == 1 else contested).append((left, right))
-    return unrivalled + (
-        _solve(contested, [gains[pair] for pair in contested]) if contested else []
-    )
+    return unrivalled + _solve(contested, gains) if contested else unrivalled
 
 
-def _solve(pairs: list[Pair], gains: list[float]) -> list[Pair]:
+def _solve(pairs: list[Pair], gains: Mapping[Pair, float]) -> list[Pair]:
     from scipy.sparse import csr_array
     from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
@@ -33,7 +31,7 @@ def _solve(pairs: list[Pair], gains: list[float]) -> list[Pair]:
     # The solver maps every row, so each gets a column of its own that stands for "unmapped".
     # It takes a zero for a missing pair, so everything is raised by one.
     own = np.arange(len(lefts))
-    weights = np.append(gains, np.zeros(len(own))) + 1
+    weights = np.append([gains[pair] for pair in pairs], np.zeros(len(own))) + 1
     places = np.append(rows, own), np.append(columns, own + len(rights))
     rows, columns = min_weight_full_bipartite_matching(csr_array((weights, places)), maximize=True)
     mapped = columns < len(rights)

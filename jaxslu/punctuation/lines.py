@@ -6,8 +6,7 @@ from typing import IO, TYPE_CHECKING
 
 import orjson
 
-from jaxslu.data.passages import Part, stream_parts
-from jaxslu.data.requests import with_error_lines
+from jaxslu.data.passages import Part
 from jaxslu.report.terminal import printable
 from jaxslu.text import rewrite
 
@@ -18,12 +17,7 @@ if TYPE_CHECKING:
 _IN_MEMORY = 1 << 20
 
 
-def answer_texts(model: "Model", path: str | None, terminal: bool) -> Iterator[bytes]:
-    write = _plain_lines if terminal else _json_lines
-    return with_error_lines(stream_parts(path), lambda run: write(model, run), terminal)
-
-
-def _json_lines(model: "Model", batches: Iterator[list[Part]]) -> Iterator[bytes]:
+def json_lines(model: "Model", batches: Iterator[list[Part]]) -> Iterator[bytes]:
     with (
         tempfile.SpooledTemporaryFile(_IN_MEMORY) as text,
         tempfile.SpooledTemporaryFile(_IN_MEMORY) as punctuated,
@@ -41,7 +35,7 @@ def _json_lines(model: "Model", batches: Iterator[list[Part]]) -> Iterator[bytes
             yield bytes(ready)
 
 
-def _plain_lines(model: "Model", batches: Iterator[list[Part]]) -> Iterator[bytes]:
+def plain_lines(model: "Model", batches: Iterator[list[Part]]) -> Iterator[bytes]:
     for pieces in model.stream(batches):
         for marked, marks, _, is_end, _ in pieces:
             lines = rewrite(marked, marks).expandtabs(1).split("\n")

@@ -2,8 +2,9 @@
 
 import dataclasses
 import math
-from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple, Protocol
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from typing import Any, NamedTuple
 
 from jax.sharding import Mesh
 
@@ -12,15 +13,11 @@ from jaxslu.encoders import Runner, from_json
 from jaxslu.punctuation import streaming
 from jaxslu.punctuation.labels import Labeller
 from jaxslu.punctuation.streaming import Labelled
-from jaxslu.punctuation.trigram import Trigram
-from jaxslu.punctuation.windows import Neural
+from jaxslu.punctuation.trigram import Trigram, Viterbi
+from jaxslu.punctuation.windows import Windows
 from jaxslu.store import SavedModel
 from jaxslu.tasks.calibration import Curve
 from jaxslu.text import Normaliser, rewrite
-
-
-class Method(Protocol):
-    def labeller(self) -> Labeller: ...
 
 
 class PredictedMark(NamedTuple):
@@ -42,8 +39,8 @@ class Prediction:
 class Model:
     """Get one from `jaxslu.load`."""
 
-    def __init__(self, method: Method, normaliser: Normaliser) -> None:
-        self._method, self.normaliser = method, normaliser
+    def __init__(self, labeller: Callable[[], Labeller], normaliser: Normaliser) -> None:
+        self._labeller, self.normaliser = labeller, normaliser
 
     def predict(self, texts: Iterable[str]) -> list[Prediction]:
         """One prediction for each text, of any length. Marks that a text has are replaced."""
@@ -69,16 +66,16 @@ class Model:
                     pieces = []
 
     def stream(self, batches: Iterable[Iterable[Part]]) -> Iterator[list[Labelled]]:
-        return streaming.label(batches, self._method.labeller(), self.normaliser)
+        return streaming.label(batches, self._labeller(), self.normaliser)
 
 
 def restore(saved: SavedModel, mesh: Mesh | None) -> Model:
     spec, normaliser = saved.spec, Normaliser.from_json(saved.spec["normaliser"])
     if spec["method"] == "trigram":
-        return Model(Trigram.restore(spec, saved.weights), normaliser)
+        return Model(partial(Viterbi, Trigram.restore(spec, saved.weights)), normaliser)
     curve = Curve.of("mark", spec.get("calibration", {}))
     runner = Runner(from_json(spec["encoder"]), saved.weights, mesh)
-    return Model(Neural(runner, spec["stride"], curve), normaliser)
+    return Model(partial(Windows, runner, spec["stride"], curve), normaliser)
 
 
 def _marks(pieces: Iterable[Labelled]) -> Iterator[PredictedMark]:

@@ -6,7 +6,8 @@ from collections.abc import Container
 from pathlib import Path
 
 from jaxslu.data import Example
-from jaxslu.data.passages.files import holds_punctuation, passage_files, read_texts
+from jaxslu.data.passages.files import holds_punctuation, is_text_file, read_texts
+from jaxslu.data.split_names import listed
 from jaxslu.data.splits import Parts
 from jaxslu.errors import UserError
 from jaxslu.tasks import Reader
@@ -25,7 +26,7 @@ class TextReader(Reader[Example]):
         return corpus.examples, corpus.splits
 
     def files(self, path: str) -> list[tuple[str, Path]]:
-        return passage_files(path)
+        return listed(path, is_text_file)
 
     def claims(self, path: str) -> bool:
         return holds_punctuation(path)
@@ -45,9 +46,8 @@ class TextReader(Reader[Example]):
 
     def splits(self, normaliser: Normaliser) -> Parts[Example]:
         parts = super().splits(normaliser)
-        return parts._replace(
-            dev=_take(parts.dev, self.config.punctuation.dev_words, normaliser)[0]
-        )
+        dev, _ = _take(parts.dev, self.config.punctuation.dev_words, normaliser)
+        return parts._replace(dev=dev)
 
 
 def _take(

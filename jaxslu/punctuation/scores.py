@@ -73,10 +73,8 @@ class PunctuationScorer(Scorer[Example, "Model", Output]):
         return [_mark(Compared(a, b), own) for a, b, own in zip(*blocks, strict=True)]
 
     def records(self, row: Example, answer: Output) -> tuple[Json, Json]:
-        return to_record(row), {
-            "text": answer.text,
-            "punctuated": render(answer.forms, answer.marks),
-        }
+        punctuated = render(answer.forms, answer.marks)
+        return to_record(row), {"text": answer.text, "punctuated": punctuated}
 
     def scores(self, tally: Tally[Example, Output], view: str) -> dict[str, float]:
         found = tally.labels.get("mark", {})
@@ -103,12 +101,5 @@ def _mark(block: Compared, confidences: np.ndarray) -> Mark:
     errors = counts[PERIOD:, :PERIOD].sum() + counts[:PERIOD, PERIOD:].sum()
     ratios["boundary_error"] = int(errors), int(counts[PERIOD:].sum())
     labels = zip(block.wanted.tolist(), block.given.tolist(), confidences.tolist(), strict=True)
-    return Mark(
-        ratios,
-        [("mark", NAMES[label]) for label in block.wanted.tolist() if label],
-        [
-            Guess("mark", NAMES[label], label == right, sure)
-            for right, label, sure in labels
-            if label
-        ],
-    )
+    guesses = [Guess("mark", NAMES[own], own == right, sure) for right, own, sure in labels if own]
+    return Mark(ratios, [("mark", NAMES[own]) for own in block.wanted.tolist() if own], guesses)

@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING
 
 from jaxslu.config import Config
 from jaxslu.data import Example
-from jaxslu.punctuation.lines import answer_texts
+from jaxslu.data.passages import stream_parts
+from jaxslu.data.requests import with_error_lines
+from jaxslu.punctuation.lines import json_lines, plain_lines
 from jaxslu.punctuation.rows import TextReader
 from jaxslu.punctuation.scores import PunctuationScorer
 from jaxslu.tasks import Options, Task
@@ -36,7 +38,8 @@ class Punctuation(Task[Example, "Model"]):
     def lines(
         self, model: "Model", path: str | None, options: Options, terminal: bool
     ) -> Iterator[bytes]:
-        return answer_texts(model, path, terminal)
+        write = plain_lines if terminal else json_lines
+        return with_error_lines(stream_parts(path), lambda run: write(model, run), terminal)
 
 
 TASK = Punctuation()

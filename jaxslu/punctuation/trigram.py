@@ -22,18 +22,13 @@ class Trigram(NamedTuple):
     words: Vocabulary
     language_model: ngram.LanguageModel
 
-    def labeller(self) -> "Viterbi":
-        return Viterbi(self)
-
     def weights(self) -> dict[str, Any]:
         return {str(n): level._asdict() for n, level in enumerate(self.language_model.levels, 1)}
 
     @classmethod
     def restore(cls, spec: dict[str, Any], weights: dict[str, Any]) -> "Trigram":
-        words, levels = (
-            Vocabulary(spec["words"]),
-            [ngram.Level(**weights[n]) for n in sorted(weights)],
-        )
+        words = Vocabulary(spec["words"])
+        levels = [ngram.Level(**weights[n]) for n in sorted(weights)]
         return cls(words, ngram.LanguageModel(words.size + 1, levels))
 
 

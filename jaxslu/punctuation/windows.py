@@ -1,7 +1,6 @@
 """Runs the network over texts of any length, in windows that fade into each other."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Float
@@ -17,23 +16,15 @@ NONE_WEIGHT = 0.5
 Votes = Float[np.ndarray, "words marks"]
 
 
-class Neural(NamedTuple):
-    runner: Runner
-    stride: int  # Words from one window to the next, which is half a window.
-    curve: Curve = Curve()
-
-    def labeller(self) -> "Windows":
-        return Windows(self)
-
-
 class Windows:
     """Two windows see each word, and each counts by how far the word is from its edge.
 
     So no label rests on a word's place at an edge, and nothing jumps from window to window.
     """
 
-    def __init__(self, model: Neural) -> None:
-        self._runner, self._stride, self._curve = model
+    def __init__(self, runner: Runner, stride: int, curve: Curve) -> None:
+        """`stride` is the words from one window to the next, which is half a window."""
+        self._runner, self._stride, self._curve = runner, stride, curve
         self._network = Network(self._runner.encoder)
         rising = np.arange(self._stride) + 0.5
         self._fade = np.concatenate([rising, rising[::-1]])[:, None]

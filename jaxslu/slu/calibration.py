@@ -28,9 +28,8 @@ class Calibration(NamedTuple):
         """`logits` is [texts, intents]; the others are [texts]."""
         xp = logits.__array_namespace__()
         stretch = (xp.maximum(lengths, 1) / _USUAL_LENGTH) ** self.length_power
-        return (
-            logits / (self.temperature * stretch * xp.where(novel, self.novel_factor, 1))[:, None]
-        )
+        temperatures = self.temperature * stretch * xp.where(novel, self.novel_factor, 1)
+        return logits / temperatures[:, None]
 
     def slot_confidence(self, posterior: Any) -> Any:
         return Curve(self.slot_slope, self.slot_shift)(posterior)

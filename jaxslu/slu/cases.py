@@ -2,7 +2,6 @@
 
 import random
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 from jaxslu.asr.pseudo_labels import survivors
 from jaxslu.data import Example
@@ -20,17 +19,14 @@ _KEY = (
 )
 
 
-class Shown(NamedTuple):
-    row: Example
-    answer: Prediction
-    is_right: bool
+Shown = tuple[Example, Prediction, bool]  # A row, its answer, and whether that is right.
 
 
 def cases(models: Mapping[str, Sequence[Shown]], view: str, normaliser: Normaliser) -> list[Cases]:
     found = []
     for title, wanted in _KINDS[len(models)].items():
         rows = zip(*models.values(), strict=True)
-        alike = [row for row in rows if [own.is_right for own in row] == wanted]
+        alike = [row for row in rows if [is_right for *_, is_right in row] == wanted]
         drawn = random.Random(0).sample(alike, min(len(alike), SHOWN))
         shown = [_case(dict(zip(models, row, strict=True)), normaliser) for row in drawn]
         notes = [f"{len(shown)} drawn at random. {_KEY}"] if shown else []

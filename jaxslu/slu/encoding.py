@@ -1,6 +1,7 @@
 """Training rows as compact id arrays: each transcript, then the hypotheses that differ from it."""
 
 import collections
+import dataclasses
 import itertools
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -58,7 +59,8 @@ def encode(
     cased = cased and np.mean([row.text != row.text.lower() for row in examples]).item() >= CASED
     intents = sorted({row.intent for row in examples if row.intent is not None})
     slot_types = sorted({slot.type for row in examples for slot in row.slots or ()})
-    encoder = _Encoder(normaliser, hypotheses, rule, slot_types, cased)
+    begin = {name: 2 * at + 1 for at, name in enumerate(slot_types)}
+    encoder = _Encoder(normaliser, hypotheses, rule, begin, cased)
     chunks = [encoder.chunk(examples[at : at + CHUNK]) for at in range(0, len(examples), CHUNK)]
     said, heard, tallies = zip(*chunks, strict=True)
     words, tags, lengths = map(np.concatenate, zip(*said, *heard, strict=True))
@@ -92,20 +94,16 @@ class _Sequences(NamedTuple):
     lengths: np.ndarray
 
 
+@dataclasses.dataclass
 class _Encoder:
-    def __init__(
-        self,
-        normaliser: Normaliser,
-        hypotheses: Hypotheses,
-        rule: str,
-        slot_types: list[str],
-        cased: bool,
-    ) -> None:
-        self.normaliser, self.hypotheses, self.rule = normaliser, hypotheses, rule
-        self.begin = {name: 2 * at + 1 for at, name in enumerate(slot_types)}
-        self.numbers, self.cased = Numbering(), cased
-        self.awkward: list[str] = []
-        self.with_edges: set[str] = set()  # Slot types that are not always just their words.
+    normaliser: Normaliser
+    hypotheses: Hypotheses
+    rule: str
+    begin: dict[str, int]  # Each slot type's first tag.
+    cased: bool
+    numbers: Numbering = dataclasses.field(default_factory=Numbering)
+    awkward: list[str] = dataclasses.field(default_factory=list)
+    with_edges: set[str] = dataclasses.field(default_factory=set)  # Types not always just words.
 
     def chunk(self, examples: Sequence[Example]) -> tuple[_Sequences, _Sequences, np.ndarray]:
         said, tallies = [], []

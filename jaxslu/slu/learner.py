@@ -72,7 +72,7 @@ class SluLearner(NetworkLearner[Example, Model, Encoded]):
         self._evaluate(self._saved(params), self.dev[:1], "dev")
 
     def spec_json(self) -> Json:
-        return self.spec.to_json()
+        return vars(self.spec)
 
     def calibration(self, weights: Params) -> dict[str, float]:
         rows = [row for row in self.dev if row.intent is not None and self.spec.intents]

@@ -9,15 +9,7 @@ from jaxslu.asr import pseudo_label
 from jaxslu.batches.words import require_short
 from jaxslu.data import Example, Slot
 from jaxslu.slu.predictions import PredictedSlot
-from jaxslu.text import (
-    Normaliser,
-    Span,
-    Word,
-    spans_to_tags,
-    tags_to_spans,
-    value_key,
-    word_range,
-)
+from jaxslu.text import Normaliser, Span, Word, spans_to_tags, tags_to_spans, value_key, word_range
 from jaxslu.text.characters import SENTENCE_MARKS
 
 Values = Counter[tuple[str, ...]]  # Each slot as its type, then its words.

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, ClassVar, NamedTuple
 from jaxslu.data import Example
 from jaxslu.data.records import to_record
 from jaxslu.report.blocks import Cases
-from jaxslu.slu.cases import Shown, cases
+from jaxslu.slu.cases import cases
 from jaxslu.slu.predictions import PredictedSlot, Prediction
 from jaxslu.slu.references import extent, reference_of, spans_of, values_of
 from jaxslu.tasks import Guess, Head, Mark, Scorer, Tally
@@ -101,7 +101,7 @@ class SluScorer(Scorer[Example, "Model", Answer]):
 
     def details(self, tallies: Mapping[str, Tally[Example, Answer]], view: str) -> list[Cases]:
         shown = {
-            name: [Shown(own.row, own.answer.prediction, self.is_right(own)) for own in tally.rows]
+            name: [(own.row, own.answer.prediction, self.is_right(own)) for own in tally.rows]
             for name, tally in tallies.items()
         }
         return cases(shown, view, self.normaliser)

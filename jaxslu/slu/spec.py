@@ -36,18 +36,8 @@ class Spec:
 
     def slots_of_intent(self) -> Bool[np.ndarray, "intents slot_types"]:
         """An intent whose rows had no slot labels may have any slot."""
-        table = np.zeros((len(self.intents), len(self.slot_types)), bool)
-        for row, intent in zip(table, self.intents, strict=True):
-            had = {*self.intent_slots.get(intent, self.slot_types)}
-            row[:] = [kind in had for kind in self.slot_types]
-        return table
-
-    def to_json(self) -> dict[str, Any]:
-        return vars(self) | {
-            "normaliser": self.normaliser.to_json(),
-            "encoder": self.encoder.to_json(),
-            "calibration": self.calibration._asdict(),
-        }
+        had = ({*self.intent_slots.get(intent, self.slot_types)} for intent in self.intents)
+        return np.array([[kind in own for kind in self.slot_types] for own in had], bool)
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> Self:

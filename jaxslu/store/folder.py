@@ -41,12 +41,10 @@ def load_folder(folder: epath.PathLike) -> SavedModel:
     try:
         manifest = _read_manifest(folder)
         task, spec = manifest["task"], manifest["spec"]
-        if manifest["format"] == 1:
-            arrays = _read_weights(folder, None)
-            if cause := misfit(task, spec, arrays):
-                raise _wrong_weights(folder, cause)
-        else:
-            arrays = _read_weights(folder, manifest["weights_sha256"])
+        is_old = manifest["format"] == 1
+        arrays = _read_weights(folder, None if is_old else manifest["weights_sha256"])
+        if is_old and (cause := misfit(task, spec, arrays)):
+            raise _wrong_weights(folder, cause)
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
         raise UserError(f"{folder / MANIFEST} is damaged ({cause}); {_REMEDY}") from None

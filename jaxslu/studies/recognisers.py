@@ -56,10 +56,9 @@ def gather(
 
 def _simulate(rows: Sequence[Row], wer: float, normaliser: Normaliser, seed: int) -> Recogniser:
     simulator = utterances.simulator_for(rows, wer, normaliser)
-    heard = takes.simulated(takes.takes_of(rows), simulator, normaliser, 1, seed)
-    return Recogniser(
-        f"simulated {wer:.1%}", {take.number: take.row.asr[0] for take in heard}, True
-    )
+    made = takes.simulated(takes.takes_of(rows), simulator, normaliser, 1, seed)
+    heard = {take.number: take.row.asr[0] for take in made}
+    return Recogniser(f"simulated {wer:.1%}", heard, simulated=True)
 
 
 def _read(

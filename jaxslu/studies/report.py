@@ -29,12 +29,8 @@ def tables(results: Results) -> list[Table]:
     found = [_scores("Scores: ", systems, model)._replace(notes=_notes(results))]
     found += [_fits("Fit: ", model), _costs("Punctuation: ", model)]
     if baseline:
-        prefix = "Baseline: "
-        found += [
-            _scores(prefix, systems, baseline),
-            _fits(prefix, baseline),
-            _costs(prefix, baseline),
-        ]
+        found.append(_scores("Baseline: ", systems, baseline))
+        found += [_fits("Baseline: ", baseline), _costs("Baseline: ", baseline)]
     for metric, gains in (results.gains or {}).items():
         title = f"Gain in {NAMES[metric]} over the baseline, in points, with 95% intervals"
         cells = {name: [_cell(gain, "+z.1f", 100) for gain in own] for name, own in gains.items()}

@@ -59,15 +59,12 @@ def likeliest(
         sure = confidences(x)
         return PRIOR * x @ x - np.log(np.where(hits, sure, 1 - sure) + _FLOOR).sum()
 
-    x = np.zeros(size)
+    x, nudges = np.zeros(size), _NUDGE * np.eye(size)
     for _ in range(_MOST_STEPS):
         sure, now = confidences(x), loss(x)
-        slopes = (
-            np.array([confidences(x + nudge) - sure for nudge in _NUDGE * np.eye(size)]) / _NUDGE
-        )
-        gradient = 2 * PRIOR * x - slopes @ np.where(
-            hits, 1 / (sure + _FLOOR), 1 / (sure - 1 - _FLOOR)
-        )
+        slopes = np.array([confidences(x + nudge) - sure for nudge in nudges]) / _NUDGE
+        pulls = np.where(hits, 1 / (sure + _FLOOR), 1 / (sure - 1 - _FLOOR))
+        gradient = 2 * PRIOR * x - slopes @ pulls
         information = 2 * PRIOR * np.eye(size) + slopes / (sure * (1 - sure) + _FLOOR) @ slopes.T
         step = np.linalg.solve(information, gradient)
         tries = (np.clip(x - step / 2**halvings, -3, 3) for halvings in range(10))

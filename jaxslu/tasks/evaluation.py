@@ -150,9 +150,8 @@ def tally_requests[R: Row, M: Model, A: Answer](
     for rows, requests in asked.values():
         for row, request in zip(rows, requests, strict=True):
             sources.setdefault(request, row.source)
-    answers = dict(
-        zip(sources, scorer.answers(model, [*sources], [*sources.values()]), strict=True)
-    )
+    found = scorer.answers(model, [*sources], [*sources.values()])
+    answers = dict(zip(sources, found, strict=True))
     return {
         name: scorer.tally(rows, map(answers.__getitem__, requests))
         for name, (rows, requests) in asked.items()

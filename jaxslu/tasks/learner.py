@@ -2,7 +2,7 @@
 
 import abc
 import logging
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 import jax
 import numpy as np
@@ -31,13 +31,6 @@ from jaxslu.text import Normaliser
 from jaxslu.training.contract import Objective, Sampler
 
 log = logging.getLogger(__name__)
-
-
-class Prepared[R, C](NamedTuple):
-    corpus: C
-    dev: list[R]
-    test: list[R]  # May be empty.
-    normaliser: Normaliser
 
 
 class Learner[R: Row, M: Model, C](abc.ABC):
@@ -114,19 +107,19 @@ class Learner[R: Row, M: Model, C](abc.ABC):
         model = self.task.restore(saved, data_mesh())
         return evaluate_model(self.scorer, model, rows, name, lists=False)
 
-    def _prepared(self) -> Prepared[R, C]:
+    def _prepared(self) -> tuple[C, list[R], list[R], Normaliser]:
         config, reader = self.config, self.task.reader(self.config)
         is_heard = self.hears or config.compare_baseline  # Rivals are scored on the same rows.
 
         @paused_gc()
-        def prepare() -> Prepared[R, C]:
+        def prepare() -> tuple[C, list[R], list[R], Normaliser]:
             parts = reader.splits(self.normaliser)
             self.normaliser = self.fitted(self.normaliser, parts.train)
             hearing = Hearing(parts, self.normaliser, self.asr, is_heard)
             corpus = self.encode(hearing.parts, hearing)
             dev, test = (hearing.scored(rows, self.hears_marks) for rows in hearing.parts[1:3])
             log.info(f"{hearing.describe()}, {len(dev):,} dev, {len(test):,} test.")
-            return Prepared(corpus, dev, test, self.normaliser)
+            return corpus, dev, test, self.normaliser
 
         if (key := self.cache_key()) is None:
             return prepare()
@@ -182,4 +175,4 @@ class NetworkLearner[R: Row, M: Model, C](Learner[R, M, C]):
 
     def _saved(self, params: Params) -> SavedModel:
         saved = super()._saved(params)
-        return saved._replace(spec={"encoder": self.blueprint.spec.to_json()} | saved.spec)
+        return saved._replace(spec=saved.spec | {"encoder": self.blueprint.spec.to_json()})

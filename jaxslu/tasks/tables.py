@@ -78,9 +78,8 @@ def _by_wer(result: Evaluation) -> Table:
     for band in filter(bands.count, WER_BANDS):
         for name, each in _models(result).items():
             ratios = each.views[ASR].only([own == band for own in bands]).ratios
-            rows.append(
-                [band, name, f"{bands.count(band):,}", *map(percent, map(ratios.get, keys))]
-            )
+            cells = (percent(ratios.get(key)) for key in keys)
+            rows.append([band, name, f"{bands.count(band):,}", *cells])
     header = ["WER", "", "rows", *(result.scorer.metrics[key] for key in keys)]
     return Table(f"Scores on {result.title(ASR)} by WER band, %", header, rows, labels=2)
 

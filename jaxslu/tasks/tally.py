@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import itertools
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple, Protocol
@@ -125,6 +126,4 @@ class Tally[R: Row, A: Answer]:
         return dict(zip(names, ratios.T, strict=True))
 
     def only(self, kept: Sequence[bool]) -> "Tally[R, A]":
-        return Tally(
-            [row for row, own in zip(self.rows, kept, strict=True) if own], self.normaliser
-        )
+        return Tally(list(itertools.compress(self.rows, kept)), self.normaliser)

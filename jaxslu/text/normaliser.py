@@ -12,6 +12,7 @@ from jaxslu.text.spans import Word
 
 _is_plain = re.compile("[a-z ]*").fullmatch
 _LONGEST_CACHED = 24
+_cached = lru_cache(maxsize=1 << 15)(rules.read)
 _new = tuple.__new__  # Builds a Word in half the time that its constructor takes.
 
 
@@ -134,13 +135,7 @@ class Normaliser:
 
 
 def _read(phrase: str, english: bool, version: int) -> tuple[tuple[str, int, int], ...]:
-    read = _read_cached if len(phrase) <= _LONGEST_CACHED else _read_cached.__wrapped__
-    return read(phrase, english, version)
-
-
-@lru_cache(maxsize=1 << 15)
-def _read_cached(phrase: str, english: bool, version: int) -> tuple[tuple[str, int, int], ...]:
-    return tuple(rules.read(phrase, english, version))
+    return (_cached if len(phrase) <= _LONGEST_CACHED else rules.read)(phrase, english, version)
 
 
 def _language_of(tag: str) -> str:

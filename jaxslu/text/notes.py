@@ -38,13 +38,10 @@ _LABEL = re.compile(
 
 def blank(text: str, spared: Container[str] = ()) -> str:
     """`text` with spaces in place of its notes, other than those `spared` in lower case."""
-    if not _CANDIDATE.search(text):
-        return text
 
     def replace(match: re.Match[str]) -> str:
-        return (
-            " " * len(match[0]) if _is_note(match) and match[0].lower() not in spared else match[0]
-        )
+        is_dropped = _is_note(match) and match[0].lower() not in spared
+        return " " * len(match[0]) if is_dropped else match[0]
 
     return _CANDIDATE.sub(replace, text)
 

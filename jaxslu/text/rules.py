@@ -7,7 +7,7 @@ calls, needs a new entry in `VERSIONS`.
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -240,10 +240,8 @@ def _scanner(english: bool, version: int) -> tuple[Any, dict[str, _Reader]]:
     return regex.compile(pattern, regex.VERSION1), {name: rule[1] for name, rule in rules.items()}
 
 
-def read(folded: str, english: bool, version: int) -> Iterator[tuple[str, int, int]]:
+def read(folded: str, english: bool, version: int) -> tuple[tuple[str, int, int], ...]:
     """Each spoken word of `folded`, with its start and end."""
     pattern, readers = _scanner(english, version)
-    for match in pattern.finditer(folded):
-        for said, start, end in readers[match.lastgroup](match):
-            for form in said.split():
-                yield form, start, end
+    parts = (part for match in pattern.finditer(folded) for part in readers[match.lastgroup](match))
+    return tuple((form, start, end) for said, start, end in parts for form in said.split())

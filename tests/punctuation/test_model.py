@@ -10,6 +10,7 @@ from jaxslu.data.passages import Part
 from jaxslu.errors import DataError
 from jaxslu.punctuation import streaming, windows
 from jaxslu.punctuation.labels import PERIOD, Settled, Stretch
+from jaxslu.tasks.calibration import Curve
 from jaxslu.text import Normaliser, read_marked
 
 
@@ -125,8 +126,8 @@ class EdgeBlindRunner:
 @pytest.mark.parametrize("length", [2, 7, 8, 9, 12, 13, 41])
 def test_a_windows_edge_never_decides_a_word_within_the_text(length):
     forms = ["stop" if at % 3 == 0 else "go" for at in range(length)]
-    labels, _ = (
-        windows.Neural(EdgeBlindRunner(), 4).labeller().feed([Stretch(forms, [True] * length)])
+    labels, _ = windows.Windows(EdgeBlindRunner(), 4, Curve()).feed(
+        [Stretch(forms, [True] * length)]
     )
     assert labels[1:] == [*(PERIOD * (form == "stop") for form in forms[1:-1]), PERIOD]
 

@@ -64,7 +64,9 @@ def test_viterbi_finds_the_likeliest_of_all_segmentations(detector, seed):
     breaks = [*(rng.random() < 0.8 for _ in forms[1:]), True]
     choices = itertools.product(*([False, True][: 1 + is_break] for is_break in breaks[:-1]))
     best = max(log_probability(detector, forms, [*stops, True]) for stops in choices)
-    stops = [label == PERIOD for label in detector.labeller().feed([Stretch(forms, breaks)]).labels]
+    stops = [
+        label == PERIOD for label in trigram.Viterbi(detector).feed([Stretch(forms, breaks)]).labels
+    ]
     assert log_probability(detector, forms, stops) == pytest.approx(best)
     assert all(is_break for is_break, stop in zip(breaks, stops, strict=True) if stop)
 
@@ -72,11 +74,11 @@ def test_viterbi_finds_the_likeliest_of_all_segmentations(detector, seed):
 @pytest.mark.parametrize("size", [1, 7, 50])
 def test_a_stream_is_decoded_as_its_whole_text_and_settles_early(detector, size):
     forms = random.Random(0).choices("abcd", k=350)
-    viterbi, labels = detector.labeller(), []
+    viterbi, labels = trigram.Viterbi(detector), []
     for start in range(0, 350, size):
         assert size < 50 or len(labels) >= start - 50
         labels += viterbi.feed(
             [Stretch(forms[start:][:size], [True] * size, start + size == 350)]
         ).labels
-    assert labels == detector.labeller().feed([Stretch(forms, [True] * 350)]).labels
+    assert labels == trigram.Viterbi(detector).feed([Stretch(forms, [True] * 350)]).labels
     assert 10 < labels.count(PERIOD) < 340

@@ -1,4 +1,3 @@
-import dataclasses
 import json
 import re
 import shutil
@@ -14,7 +13,7 @@ import jaxslu
 from jaxslu import registry
 from jaxslu.slu.calibration import Calibration
 from jaxslu.slu.exporting import export_model
-from jaxslu.store import SavedModel, load_folder, save_folder
+from jaxslu.store import load_folder, save_folder
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 MANUAL = (Path(__file__).parents[2] / "docs/export.md").read_text()
@@ -33,11 +32,11 @@ print(json.dumps([list(understand(sentences)), np.concatenate(confidences).tolis
 def bert_model(toy_config, tiny_bert, tmp_path):
     """Untrained, and so with slots everywhere."""
     task = registry.trainee(toy_config(f"model.encoder={tiny_bert}"))
-    spec = dataclasses.replace(
-        task.spec, calibration=Calibration(0.5, 1, 2, 0.7, 0.3), familiar_words=["stop"]
+    saved = task._saved(task.initial_params())
+    saved.spec.update(
+        calibration=Calibration(0.5, 1, 2, 0.7, 0.3)._asdict(), familiar_words=["stop"]
     )
-    weights = task.blueprint.weights(task.initial_params())
-    save_folder(tmp_path / "model", SavedModel("slu", spec.to_json(), weights))
+    save_folder(tmp_path / "model", saved)
     return tmp_path / "model"
 
 

@@ -19,12 +19,12 @@ _PRONOUNS = frozenset(
 )
 
 
-def is_foreign(keys: Iterable[str]) -> bool:
-    return any(needed.issubset(keys) for needed, *_ in _READERS.values())
+def corpus_of(keys: Iterable[str]) -> str | None:
+    """The name of the one whose documents have these keys."""
+    return next((name for name, (needed, *_) in _READERS.items() if needed.issubset(keys)), None)
 
 
-def read_foreign(row: Row, source: str, notes: Notes) -> Document:
-    name = next(name for name, (needed, *_) in _READERS.items() if needed.issubset(row))
+def read_foreign(name: str, row: Row, source: str, notes: Notes) -> Document:
     needed, optional, read = _READERS[name]
     for key in sorted(row.keys() - {*needed, *optional, "split"}):
         notes.note(source, f"the document key {key!r:.40}")

@@ -42,25 +42,20 @@ def read_documents(path: str | os.PathLike[str]) -> list[Document]:
 def read_collection(path: str, apart: Container[object] = ()) -> Documents:
     """With their splits, and notes of what was left out. For `apart`, see `splits_by_name`."""
     found = Documents()
-    found.add_files(path, found.find(without_split(path)[0], _is_json), _read_file, apart)
+    found.add_files(path, found.find(without_split(path)[0], is_json), _read_file, apart)
     found.limit_hypotheses()
     if not found.examples:
         raise DataError(f"{path}: found no documents")
     return found
 
 
-def document_files(path: str) -> list[tuple[str, Path]]:
-    """Each file that `read_documents` would read."""
-    return listed(path, _is_json)
-
-
 def holds_documents(path: str | os.PathLike[str]) -> bool:
     """Whether the first rows at `path` are annotated documents, and not utterances."""
     with contextlib.suppress(DataError, OSError):  # Whoever reads the file will say what is wrong.
-        _, file = document_files(os.fspath(path))[0]
+        _, file = listed(os.fspath(path), is_json)[0]
         if file.is_file():  # A look would use up a pipe.
             rows = (row for row, _ in itertools.islice(_rows(file), _HEAD) if type(row) is dict)
-            return any(corpora.is_foreign(row) or _is_annotated(row) for row in rows)
+            return any(corpora.corpus_of(row) or _is_annotated(row) for row in rows)
     return False
 
 
@@ -71,13 +66,15 @@ def write_documents(path: str | os.PathLike[str], documents: Iterable[Document])
 
 def _read_file(file: Path, found: Documents) -> None:
     for row, source in _rows(file):
-        is_foreign = type(row) is dict and "text" not in row and corpora.is_foreign(row)
-        document = (corpora.read_foreign if is_foreign else records.from_record)(row, source, found)
+        if type(row) is dict and "text" not in row and (name := corpora.corpus_of(row)):
+            document = corpora.read_foreign(name, row, source, found)
+        else:
+            document = records.from_record(row, source, found)
         split = next((row[key] for key in row if plain_name(key) == "split"), None)
         found.add(document, split_of_key(split, source))
 
 
-def _is_json(file: Path) -> bool:
+def is_json(file: Path) -> bool:
     return file.suffix.lower() in (".json", ".jsonl", ".ndjson")
 
 

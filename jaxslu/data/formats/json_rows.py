@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from typing import Any
 
 from jaxslu.data.corpus import Corpus
-from jaxslu.data.example import Example
 from jaxslu.data.files import Lines, expecting, join_lines, parse_json
 from jaxslu.data.formats import rasa_json, snips
 from jaxslu.data.labels import label
@@ -58,28 +57,25 @@ def values(lines: Lines, name: str) -> Iterator[tuple[Any, str]]:
 
 
 def read(lines: Lines, name: str, corpus: Corpus) -> None:
-    first, inline = len(corpus.examples), False
     for record, source in values(lines, name):
         if type(record) is not dict or not NATIVE_KEYS.issuperset(record):
             if isinstance(record, dict) and _read_foreign(record, source, corpus):
                 continue
             record = with_native_keys(record, source, corpus)
-        example = add_record(record, source, corpus)
-        inline = inline or ("slots" not in record and bool(example.slots))
-    if inline:
-        corpus.complete_slots(first)
+        add_record(record, source, corpus)
 
 
-def add_record(record: dict[str, Any], source: str, corpus: Corpus) -> Example:
+def add_record(record: dict[str, Any], source: str, corpus: Corpus) -> None:
     """Adds a row that has native keys, with the split and the synonyms that it names."""
     example, split = from_record(record, source, corpus), record.get("split")
     corpus.add(example, None if split is None else split_of_key(split, source))
+    if example.slots and "slots" not in record:
+        corpus.is_marked = True
     if record.get("synonyms"):
         with expecting('synonyms like {"city": {"big apple": "new york"}}', source):
             for kind, names in record["synonyms"].items():
                 for value, canonical in names.items():
                     corpus.add_synonym(label(kind), value, canonical, source)
-    return example
 
 
 def _read_foreign(record: dict[str, Any], source: str, corpus: Corpus) -> bool:
@@ -100,10 +96,9 @@ def _read_foreign(record: dict[str, Any], source: str, corpus: Corpus) -> bool:
 
 def _read_massive(row: dict[str, Any], source: str, corpus: Corpus) -> None:
     record = {"id": row["id"], "text": row["annot_utt"], "intent": row["intent"]}
-    add_record(
-        record | {"domain": row.get("scenario"), "split": row.get("partition")}, source, corpus
-    )
-    corpus.complete_slots(len(corpus.examples) - 1)
+    record |= {"domain": row.get("scenario"), "split": row.get("partition")}
+    add_record(record, source, corpus)
+    corpus.is_marked = True
 
 
 def _read_slurp(row: dict[str, Any], source: str, corpus: Corpus) -> None:

@@ -71,10 +71,9 @@ def _types(match: re.Match[str], source: str, corpus: Corpus) -> list[tuple[str,
         kind, _, resolved = match["short"].partition(":")
         return [(kind, resolved.strip() or None)]
     parsed = parse_json(match["json"], source)
+    several = parsed if type(parsed) is list else [parsed]
     with expecting("a Rasa entity", source):
-        return [
-            entity(one, source, corpus) for one in (parsed if type(parsed) is list else [parsed])
-        ]
+        return [entity(one, source, corpus) for one in several]
 
 
 def entity(keys: dict[str, Any], source: str, corpus: Corpus) -> tuple[str, str | None]:

@@ -29,7 +29,7 @@ def has_header(head: list[str], fields: int = 2) -> bool:
 
 
 def read(lines: Lines, name: str, corpus: Corpus) -> None:
-    first, inline = len(corpus.examples), False
+    first = len(corpus.examples)
     for record, source in records(lines, name, _COLUMNS, corpus):
         cell, text = record.pop("slots", ""), record.get("text", "")
         if tags := as_list(cell, source) or cell.strip("[]").split():
@@ -37,12 +37,9 @@ def read(lines: Lines, name: str, corpus: Corpus) -> None:
             record["slots"] = [slot._asdict() for slot in slots]
         if as_list(record.get("intent", ""), source) is not None:
             raise DataError(f"{source}: the intent is a list; join several intents by #")
-        example = add_record({"text": ""} | record, source, corpus)
-        inline = inline or (not tags and bool(example.slots))
+        add_record({"text": ""} | record, source, corpus)
     if {example.text for example in corpus.examples[first:]} == {""}:
         raise DataError(f"{name}: the `text` column is missing or empty")
-    if inline:
-        corpus.complete_slots(first)
 
 
 def records(

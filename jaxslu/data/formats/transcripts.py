@@ -21,7 +21,6 @@ _ALTERNATION = re.compile(r"\{([^{}/]*+)/[^{}]*+\}")
 
 
 def read(lines: Lines, name: str, corpus: Corpus) -> None:
-    first = len(corpus.examples)
     for key, text, source in parse(lines, name):
         if key and _ALTERNATION.search(text):
             corpus.note(source, "all but the first choice of an alternation")
@@ -29,8 +28,6 @@ def read(lines: Lines, name: str, corpus: Corpus) -> None:
             text = " ".join(word for word in words if word != "@")
         if key or text:
             json_rows.add_record({"id": key, "text": text}, source, corpus)
-    if any(example.slots for example in corpus.examples[first:]):
-        corpus.complete_slots(first)
 
 
 def parse(

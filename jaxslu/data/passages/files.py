@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 
 _SUFFIXES = (".json", ".jsonl", ".ndjson", ".txt", ".md", ".nlp", ".tsv", ".csv", "")
 SEGMENTS = re.compile(r"start[\t,]end[\t,](speaker,)?text$")  # Whisper's and whisper.cpp's header.
-_is_text_file = functools.partial(formats.is_data_file, suffixes=_SUFFIXES)
+is_text_file = functools.partial(formats.is_data_file, suffixes=_SUFFIXES)
 _open = functools.partial(formats.open_lines, limit=MAX_DOCUMENT)
 
 
@@ -58,17 +58,12 @@ def read_texts(path: str, apart: Container[object] = ()) -> Corpus:
     return corpus
 
 
-def passage_files(path: str) -> list[tuple[str, Path]]:
-    """Each file that may be read."""
-    return listed(path, _is_text_file)
-
-
 def text_files(path: str, apart: Container[object] = ()) -> dict[Path, str]:
     """Each text's file and id: its stem, after its folders where stems repeat.
 
     Whisper writes each result in several forms side by side, which count as one text.
     """
-    files, others = find_files(path, _is_text_file)
+    files, others = find_files(path, is_text_file)
     if others:
         log.info(f"{path}: skipped {len(others):,} files of other kinds, such as {others[0]}.")
     forms: dict[Path, list[Path]] = {}
@@ -88,7 +83,7 @@ def text_files(path: str, apart: Container[object] = ()) -> dict[Path, str]:
 def holds_punctuation(path: str) -> bool:
     """Whether the first file at `path` is a punctuated text, and not annotated utterances."""
     with contextlib.suppress(DataError, OSError):  # Whoever reads the file will say what is wrong.
-        file = passage_files(path)[0][1]
+        file = listed(path, is_text_file)[0][1]
         if not file.is_file():  # A look would use up a pipe.
             return False
         head = "\n".join(lines := _open(file)[0])

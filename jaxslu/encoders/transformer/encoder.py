@@ -37,8 +37,8 @@ class TransformerEncoder(Encoder):
     def create(cls, model: ModelConfig) -> Origin:
         from jaxslu.encoders.transformer.weights import read_pretrained  # Prediction needs none.
 
-        sizes, tokenizer, family, cased, weights = read_pretrained(model.encoder)
-        return Origin(cls(model.encoder, sizes, tokenizer, family, cased), weights)
+        fields, weights = read_pretrained(model.encoder)
+        return Origin(cls(model.encoder, **fields), weights)
 
     def start(self, config: Config, words: list[str], uses: Uses, table: Table | None) -> Start:
         assert table is not None

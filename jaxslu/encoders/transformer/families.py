@@ -7,6 +7,8 @@ from jaxslu.errors import UserError
 
 BUCKETS = 32  # Of MPNet's relative positions.
 
+Parts = tuple[str, ...]
+
 
 class Sizes(NamedTuple):
     size: int
@@ -22,18 +24,9 @@ class Family(NamedTuple):
     """The defaults are BERT's."""
 
     prefix: str = "bert."  # Of the weights' names, in a model with a task's head.
-    keys: tuple[str, ...] = (
-        "hidden_size",
-        "num_hidden_layers",
-        "num_attention_heads",
-        "intermediate_size",
-    )
+    keys: Parts = ("hidden_size", "num_hidden_layers", "num_attention_heads", "intermediate_size")
     layer: str = "encoder.layer"
-    project: tuple[str, ...] = (
-        "attention.self.query",
-        "attention.self.key",
-        "attention.self.value",
-    )
+    project: Parts = ("attention.self.query", "attention.self.key", "attention.self.value")
     mix: str = "attention.output.dense"
     mix_norm: str = "attention.output.LayerNorm"
     widen: str = "intermediate.dense"

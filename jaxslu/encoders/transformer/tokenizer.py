@@ -9,13 +9,13 @@ from jaxslu.errors import import_extra
 
 def read_tokenizer(files: hub.Files, family: str, rows: int) -> tuple[str, bool]:
     """What `WordTokenizer` takes, and whether it tells capitals from small letters."""
-    library = _library()
+    library = import_extra("tokenizers", "pretrained")
     try:
         if hub.TOKENIZER in files:
             text = files[hub.TOKENIZER].read_text("utf-8-sig")
             tokenizer = plain(library.Tokenizer.from_str(text))
         else:
-            tokenizer = _assemble(files, family)
+            tokenizer = _assemble(library, files, family)
         once, twice = (tokenizer.encode(x, add_special_tokens=False).ids for x in ("a", "a a"))
     except Exception as error:  # The library raises nothing more specific.
         raise ValueError(f"its tokenizer cannot be read: {error}") from None
@@ -33,9 +33,9 @@ def read_tokenizer(files: hub.Files, family: str, rows: int) -> tuple[str, bool]
     return tokenizer.to_str(), normalizer is None or "A" in normalizer.normalize_str("A")
 
 
-def _assemble(files: hub.Files, family: str) -> Any:
+def _assemble(library: Any, files: hub.Files, family: str) -> Any:
     """From a bare vocabulary, with transformers' defaults for what its settings leave out."""
-    library, saved = _library(), hub.read_json(files, hub.SETTINGS)
+    saved = hub.read_json(files, hub.SETTINGS)
     cls, sep = ("[CLS]", "[SEP]") if family in ("bert", "distilbert") else ("<s>", "</s>")
     settings = {"cls_token": cls, "sep_token": sep, "unk_token": "[UNK]"}
     settings |= hub.read_json(files, hub.SPECIAL) | saved
@@ -63,7 +63,3 @@ def _assemble(files: hub.Files, family: str) -> Any:
     ends = [(token, tokenizer.token_to_id(token)) for token in (sep, cls)]
     tokenizer.post_processor = library.processors.BertProcessing(*ends)
     return tokenizer
-
-
-def _library() -> Any:
-    return import_extra("tokenizers", "pretrained")

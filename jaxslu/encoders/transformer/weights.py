@@ -1,27 +1,19 @@
 """Reads a pretrained model in the hub's format, without PyTorch."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import safetensors.numpy
 
 from jaxslu.encoders.transformer import hub
-from jaxslu.encoders.transformer.families import BUCKETS, FAMILIES, Family, Sizes
+from jaxslu.encoders.transformer.families import BUCKETS, FAMILIES, Family
 from jaxslu.encoders.transformer.tokenizer import read_tokenizer
 from jaxslu.errors import UserError
 from jaxslu.models.params import TABLE, Params
 
 
-class Pretrained(NamedTuple):
-    sizes: Sizes
-    tokenizer: str
-    family: str
-    cased: bool
-    weights: Params  # The table, and the parameters of a network's `encoder`.
-
-
-def read_pretrained(name: str) -> Pretrained:
-    """`name` is a folder or a hub name."""
+def read_pretrained(name: str) -> tuple[dict[str, Any], Params]:
+    """From a folder or a hub name: the fields of a `TransformerEncoder`, and its weights."""
     files = hub.find_files(name)
     config = hub.read_json(files, hub.CONFIG)
     kind = config.get("model_type") or "bert"  # The oldest configs do not say.
@@ -34,7 +26,7 @@ def read_pretrained(name: str) -> Pretrained:
         raise UserError(
             f"model.encoder={name} is damaged, or not a {kind} model: {cause}; fetch it again"
         ) from None
-    return Pretrained(sizes, tokenizer, kind, cased, weights)
+    return {"sizes": sizes, "tokenizer": tokenizer, "family": kind, "cased": cased}, weights
 
 
 def _read_arrays(files: hub.Files, family: Family) -> dict[str, np.ndarray]:
