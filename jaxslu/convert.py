@@ -21,7 +21,7 @@ from jaxslu.text import Normaliser
 
 command = cli.Command(__doc__)
 FLAGS = command.flags
-command.text(
+INPUT = command.text(
     "input",
     None,
     "A file, folder or glob; a built-in set such as atis:test; or tfds:NAME,split=test,text=utt.",
@@ -48,13 +48,11 @@ command.switch("download", False, "Fetch a built-in set's missing files into $JA
 @paused_gc()
 def main(arguments: list[str]) -> None:
     cli.refuse_arguments(arguments)
-    if not FLAGS.input:
-        raise UserError("name the data to read with --input=PATH")
+    path, normaliser = cli.required(INPUT), Normaliser(FLAGS.language)
     if FLAGS.recordings and not FLAGS.asr:
         raise UserError("--recordings pairs rows with the files of --asr, which is missing")
     if FLAGS.output and Path(FLAGS.output).suffix.lower() != ".jsonl":
         raise UserError(f"--output={FLAGS.output}: the native format's files end in .jsonl")
-    path, normaliser = FLAGS.input, Normaliser(FLAGS.language)
     if not (is_documents := holds_documents(path)) and FLAGS.spoken:
         raise UserError(f"--spoken is for documents, and {path} holds none; leave it out")
     library = Library(download=FLAGS.download, language=FLAGS.language)

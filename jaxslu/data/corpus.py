@@ -2,6 +2,7 @@
 
 import abc
 import dataclasses
+import itertools
 import os
 from collections.abc import Callable, Container, Iterable, Iterator
 from pathlib import Path
@@ -50,6 +51,15 @@ class Rows[R: Row](Notes, abc.ABC):
     def select(self, split: str) -> list[R]:
         return select(self.examples, self.splits, split)
 
+    def log_notes(self) -> None:
+        super().log_notes()
+        for names in itertools.chain(*map(alike, self.labels().values())):
+            logger.warning("%s are spelled almost alike, but are different labels.", names)
+
+    @abc.abstractmethod
+    def labels(self) -> dict[str, Iterable[str]]:
+        """Each use of a label, by what the labels are."""
+
     @abc.abstractmethod
     def limit_hypotheses(self) -> None: ...
 
@@ -68,11 +78,11 @@ class Corpus(Rows[Example]):
     def add_synonym(self, slot_type: str, value: str, canonical: str, source: str) -> None:
         self._claims.setdefault((slot_type, value.strip(), canonical.strip()), source)
 
-    def log_notes(self) -> None:
-        super().log_notes()
-        types = (slot.type for row in self.examples for slot in row.slots or ())
-        for names in alike(row.intent or "" for row in self.examples) + alike(types):
-            logger.warning("%s are spelled almost alike, but are different labels.", names)
+    def labels(self) -> dict[str, Iterable[str]]:
+        return {
+            "intents": (row.intent for row in self.examples if row.intent),
+            "slot types": (slot.type for row in self.examples for slot in row.slots or ()),
+        }
 
     def records(self) -> Iterator[dict[str, Any]]:
         # Synonyms ride on the first rows, so that every line is an utterance and none is too long.

@@ -49,7 +49,7 @@ def from_record(record: Any, source: str, notes: Notes | None = None) -> Example
         found = f"is {text!r:.40}" if "text" in record else "is missing"
         raise DataError(f'{source}: "text" {found}; every row needs it, as a string')
     check_length(text, source)
-    if slots is not None:
+    if slots is not None and type(slots) is not tuple:  # A tuple is a reader's, and is sound.
         slots = _slots(slots, text, source, notes)
     elif "slots" not in record and _may_be_marked(text):
         text, slots = from_markup(text, source, notes)

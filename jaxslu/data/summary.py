@@ -2,7 +2,7 @@
 
 import collections
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from jaxslu.data.attach import Outcome
 from jaxslu.data.corpus import Corpus, Rows
@@ -21,9 +21,9 @@ def describe(corpus: Rows, outcome: Outcome | None, normaliser: Normaliser) -> s
     sizes = ", ".join(f"{split} {len(own):,}" for split, own in parts.items())
     count = f"{len(corpus.examples):,}" + (f" ({sizes})" if len(parts) > 1 else "")
     if isinstance(corpus, Corpus):
-        lines = [("rows", count), *_utterances(corpus)]
+        lines = [("rows", count), *_labels(corpus), *_gaps(corpus)]
     else:
-        lines = [("documents", count), *_documents(corpus.examples)]
+        lines = [("documents", count), *_sizes(corpus.examples), *_labels(corpus)]
     if outcome:
         lines += [
             ("joined by", outcome.method),
@@ -40,10 +40,8 @@ def describe(corpus: Rows, outcome: Outcome | None, normaliser: Normaliser) -> s
     return "\n".join(f"{name}: {value}" for name, value in lines)
 
 
-def _utterances(corpus: Corpus) -> Iterator[tuple[str, str]]:
+def _gaps(corpus: Corpus) -> Iterator[tuple[str, str]]:
     rows = corpus.examples
-    yield from _labels("intents", (row.intent for row in rows if row.intent))
-    yield from _labels("slot types", (slot.type for row in rows for slot in row.slots or ()))
     for name, sources in {
         "no intent": [row.source for row in rows if row.intent is None],
         "not annotated with slots": [row.source for row in rows if row.slots is None],
@@ -55,22 +53,20 @@ def _utterances(corpus: Corpus) -> Iterator[tuple[str, str]]:
         yield "synonyms", f"{len(values):,}"
 
 
-def _documents(documents: list[Document]) -> Iterator[tuple[str, str]]:
+def _sizes(documents: list[Document]) -> Iterator[tuple[str, str]]:
     entities = [entity for document in documents for entity in document.entities]
-    relations = [relation for document in documents for relation in document.relations]
     yield "mentions", f"{sum(len(entity.mentions) for entity in entities):,}"
     yield "entities", f"{len(entities):,}"
-    yield "relations", f"{len(relations):,}"
-    yield from _labels("entity types", (entity.type for entity in entities))
-    yield from _labels("relation types", (relation.type for relation in relations))
+    yield "relations", f"{sum(len(document.relations) for document in documents):,}"
 
 
-def _labels(name: str, labels: Iterable[str]) -> Iterator[tuple[str, str]]:
-    counts = collections.Counter(labels)
-    common = [f"{label} {count:,}" for label, count in counts.most_common()]
-    yield name, f"{len(counts):,} ({some(common, _LABELS_SHOWN)})" if counts else "none"
-    if found := alike(counts):
-        yield f"{name} spelled almost alike", some(found)
+def _labels(corpus: Rows) -> Iterator[tuple[str, str]]:
+    for name, labels in corpus.labels().items():
+        counts = collections.Counter(labels)
+        common = [f"{label} {count:,}" for label, count in counts.most_common()]
+        yield name, f"{len(counts):,} ({some(common, _LABELS_SHOWN)})" if counts else "none"
+        if found := alike(counts):
+            yield f"{name} spelled almost alike", some(found)
 
 
 def _hypotheses(corpus: Rows, normaliser: Normaliser) -> list[tuple[str, str]]:

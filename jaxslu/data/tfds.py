@@ -155,8 +155,7 @@ def _add_slots(record: dict[str, Any], source: str) -> None:
     if "tags" in record:
         tags = record.pop("tags")
         tags = tags.split() if isinstance(tags, str) else tags
-        record["text"], found = from_tags(words, tags, source, record["text"])
-        record["slots"] = [slot._asdict() for slot in found]
+        record["text"], record["slots"] = from_tags(words, tags, source, record["text"])
     elif isinstance(slots, dict):
         rows = zip(*slots.values(), strict=True)
         record["slots"] = [dict(zip(slots, row, strict=True)) for row in rows]

@@ -125,6 +125,13 @@ def test_no_key_is_ignored_without_a_word(read, monkeypatch):
     assert [note.split("'")[1] for note in said] == ["relation", "wiki", "knid", "asr"]
 
 
+def test_types_spelled_almost_alike_are_named(read, monkeypatch):
+    said = []
+    monkeypatch.setattr("jaxslu.data.notes.logger.warning", lambda *parts: said.append(parts[1]))
+    read([NATIVE, json.loads(json.dumps(NATIVE).replace("ORG", "Org"))])
+    assert said == ["'ORG' and 'Org'"]
+
+
 def test_convert_keeps_each_documents_split(tmp_path, jaxslu_command):
     for name in ("train", "test_revised"):
         write_documents(tmp_path / "in" / f"{name}.json", [MARY._replace(id=name)])

@@ -55,6 +55,9 @@ SAMPLES = {
     "nlu.md": "<!-- a\ncomment -->\n## intent:play-it\n- play [#1 Café](list-name) hits\n\n"
     "## lookup:a\nlist.txt\n## intent: no\n* no <!-- why -->\n",
     "rasa.json": json.dumps({"rasa_nlu_data": {"common_examples": RASA_ROWS}}, indent=1),
+    "offsets.json": json.dumps({"rasa_nlu_data": {"common_examples": RASA_ROWS}})
+    .replace(": 5,", ': "5",')
+    .replace(": 12,", ": 12.0,"),
     "rasa.yml": "nlu:\n- intent: play-it\n  examples: |\n    - play [#1 Café](list-name) hits\n"
     "- intent: no\n  examples:\n  - text: no\n",
 }

@@ -52,7 +52,7 @@ def test_entities_and_relations_cross_sentences(model):
 def test_a_text_gives_the_same_in_any_company(model):
     texts = ["", TEXT, "?!", "seattle"]
     assert model.predict(texts) == [model.predict([text])[0] for text in texts]
-    assert model.predict(texts)[0] == ("", (), (), (), None, None, False, "", None)
+    assert model.predict(texts)[0] == Document("")
 
 
 def test_a_long_text_is_read_to_its_end_and_its_names_stay_one_entity(model):

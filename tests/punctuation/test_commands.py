@@ -4,9 +4,10 @@ import sys
 
 import pytest
 
-import jaxslu
+from jaxslu import registry
 from jaxslu.data.passages import stream
 from jaxslu.punctuation import lines as printing
+from jaxslu.tasks import Options
 
 SAID = "we like tea they sell maps"
 PUNCTUATED = "we like tea. they sell maps."
@@ -72,9 +73,8 @@ def test_each_file_of_a_folder_is_one_text(predict, tmp_path):
 
 def test_a_terminal_gets_text_that_cannot_steer_it(trigram_run, tmp_path):
     (tmp_path / "in.txt").write_text(f"\x1b{SAID}\n")
-    shown = printing.answer_texts(
-        jaxslu.load(trigram_run / "model"), str(tmp_path / "in.txt"), True
-    )
+    task, model = registry.load(trigram_run / "model")
+    shown = task.lines(model, str(tmp_path / "in.txt"), Options(), terminal=True)
     assert b"".join(shown).decode() == f"\\x1b{PUNCTUATED}\n"
 
 

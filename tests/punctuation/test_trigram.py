@@ -64,9 +64,8 @@ def test_viterbi_finds_the_likeliest_of_all_segmentations(detector, seed):
     breaks = [*(rng.random() < 0.8 for _ in forms[1:]), True]
     choices = itertools.product(*([False, True][: 1 + is_break] for is_break in breaks[:-1]))
     best = max(log_probability(detector, forms, [*stops, True]) for stops in choices)
-    stops = [
-        label == PERIOD for label in trigram.Viterbi(detector).feed([Stretch(forms, breaks)]).labels
-    ]
+    labels, _ = trigram.Viterbi(detector).feed([Stretch(forms, breaks)])
+    stops = [label == PERIOD for label in labels]
     assert log_probability(detector, forms, stops) == pytest.approx(best)
     assert all(is_break for is_break, stop in zip(breaks, stops, strict=True) if stop)
 

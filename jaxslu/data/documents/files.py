@@ -21,6 +21,12 @@ _HEAD = 50  # Rows that decide what a file holds: the first document may have no
 
 
 class Documents(Rows[Document]):
+    def labels(self) -> dict[str, Iterable[str]]:
+        return {
+            "entity types": (entity.type for row in self.examples for entity in row.entities),
+            "relation types": (own.type for row in self.examples for own in row.relations),
+        }
+
     def limit_hypotheses(self) -> None:
         for row in self.examples:
             check_length(max(row.asr, key=len, default=""), row.source)

@@ -31,8 +31,7 @@ def read(lines: Lines, name: str, corpus: Corpus) -> None:
     for source, properties, rows in sentences:
         words, tags = [cells[numbered] for cells in rows], [cells[-1] for cells in rows]
         text, slots = from_tags(words, tags, source, properties.get("text"))
-        example = from_record({**properties, "text": text, "slots": None}, source)
-        corpus.add(example._replace(slots=slots))
+        corpus.add(from_record({**properties, "text": text, "slots": slots}, source))
 
 
 def _sentences(

@@ -113,7 +113,6 @@ def _read_slurp(row: dict[str, Any], source: str, corpus: Corpus) -> None:
             continue
         slots.append(make_slot(text, edges[first][0], edges[last][1], entity["type"], None, source))
     intent = row["scenario"] + "_" + row["action"]  # Some rows' "intent" is cut short.
-    record = {"id": row["slurp_id"], "text": text, "slots": None, "domain": row["scenario"]}
-    example = from_record(record | {"intent": intent}, source)
-    corpus.add(example._replace(slots=in_order(slots, source, corpus)))
+    record = {"id": row["slurp_id"], "text": text, "intent": intent, "domain": row["scenario"]}
+    corpus.add(example := from_record(record | {"slots": in_order(slots, source, corpus)}, source))
     corpus.recordings += [(str(example.id), r["file"].strip()) for r in row.get("recordings", ())]

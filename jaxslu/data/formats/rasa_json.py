@@ -16,7 +16,7 @@ def read(document: dict[str, Any], name: str, corpus: Corpus) -> None:
         for entity in row.pop("entities", ()):
             kind, value = rasa.entity(entity, source, corpus)
             start, end = entity["start"], entity["end"]
-            resolved = None if value == row["text"][start:end] else value
+            resolved = None if value == row["text"][int(start) : int(end)] else value
             slots.append({"start": start, "end": end, "type": kind, "resolved": resolved})
         corpus.add(from_record(row | {"slots": slots}, source, corpus))
     for entry in data.get("entity_synonyms", ()):

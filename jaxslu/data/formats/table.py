@@ -33,8 +33,7 @@ def read(lines: Lines, name: str, corpus: Corpus) -> None:
     for record, source in records(lines, name, _COLUMNS, corpus):
         cell, text = record.pop("slots", ""), record.get("text", "")
         if tags := as_list(cell, source) or cell.strip("[]").split():
-            _, slots = from_tags(text.split(), tags, source, text)
-            record["slots"] = [slot._asdict() for slot in slots]
+            _, record["slots"] = from_tags(text.split(), tags, source, text)
         if as_list(record.get("intent", ""), source) is not None:
             raise DataError(f"{source}: the intent is a list; join several intents by #")
         add_record({"text": ""} | record, source, corpus)
