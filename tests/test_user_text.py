@@ -1,6 +1,7 @@
 """A user's text and values come back as given, through the real commands and trained models."""
 
 import json
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -9,7 +10,7 @@ from hypothesis import strategies as st
 import jaxslu
 from jaxslu.text import Normaliser
 
-SEEDED = settings(max_examples=25, derandomize=True, deadline=None, database=None)
+SEEDED = settings(max_examples=100, derandomize=True, deadline=None, database=None)
 FRAGMENTS = [*"aİß7 .,-'$#()[]楽ب👍\u0301\u200b", "[Music]", "7:30", "play ", " jazz", "Acme "]
 TEXTS = st.lists(
     st.lists(st.sampled_from(FRAGMENTS), max_size=6).map("".join) | st.text(max_size=8),
@@ -50,6 +51,13 @@ def test_annotated_values_survive_conversion_and_training(toy, tmp_path, jaxslu_
     assert [answer["intent"] for answer in found[-2:]] == ["ask", None]
 
 
+def test_a_request_is_never_parsed_for_annotation(toy_run, tmp_path, write_rows, jaxslu_command):
+    texts = ["play [inaudible 00:01:23] by queen", "play help [live: 1965", "play [genre : jazz]"]
+    path = write_rows(tmp_path / "requests.jsonl", [{"text": text} for text in texts])
+    lines = jaxslu_command("predict", f"--model={toy_run}/model", f"--input={path}").splitlines()
+    assert [json.loads(line)["text"] for line in lines] == texts
+
+
 @pytest.mark.parametrize("period", "。．")
 def test_marks_are_those_of_the_training_text(tmp_path, jaxslu_command, period):
     text = f"它的型号是X5{period}大家都喜欢{period}"
@@ -64,15 +72,17 @@ def test_marks_are_those_of_the_training_text(tmp_path, jaxslu_command, period):
 
 @pytest.fixture(scope="module")
 def models(toy_run, sample_run):
-    return jaxslu.load(toy_run / "model"), jaxslu.load(sample_run / "model")
+    marks = Path(__file__).with_name("fixtures") / "format-2/models/trigram"
+    return [jaxslu.load(folder) for folder in (toy_run / "model", sample_run / "model", marks)]
 
 
 @SEEDED
 @given(TEXTS)
 def test_any_text_comes_back_with_values_cut_from_it(models, texts):
-    slu, extraction = (model.predict(texts) for model in models)
-    for text, prediction, document in zip(texts, slu, extraction, strict=True):
-        assert prediction.text == document.text == text
+    found = (model.predict(texts) for model in models)
+    for text, prediction, document, marked in zip(texts, *found, strict=True):
+        assert prediction.text == document.text == marked.text == text
+        assert [*filter(str.isalnum, marked.punctuated)] == [*filter(str.isalnum, text)]
         assert all(s.value and text[s.start : s.end] == s.value for s in prediction.slots)
         mentions = [mention for entity in document.entities for mention in entity.mentions]
         assert all(0 <= mention.start < mention.end <= len(text) for mention in mentions)

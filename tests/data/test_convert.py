@@ -1,5 +1,6 @@
 import json
 import re
+from pathlib import Path
 
 import pytest
 
@@ -183,6 +184,10 @@ def test_what_cannot_be_represented_is_reported(write, run):
 def test_an_input_is_never_overwritten(write, run):
     path = write("a.jsonl", ROWS)
     assert "would overwrite the input" in run(input=path, output=path)[1]
+    heard = write("asr/hyp.jsonl", [{"id": "u0", "text": "play some jas"}])
+    before = Path(heard).read_bytes()
+    assert "would overwrite the input" in run(input=path, asr=Path(heard).parent, output=heard)[1]
+    assert Path(heard).read_bytes() == before
 
 
 def test_trn_references_take_the_first_choice(write, run):

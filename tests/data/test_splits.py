@@ -131,3 +131,12 @@ def test_fingerprint_follows_content_and_settings_but_not_place(root, data, tmp_
     assert [a == b for a, b in zip(prints(copy), before, strict=True)] == [False, True]
     (copy / "atis/dev/label").write_text("walk\n")
     assert prints(copy)[1] != before[1]
+
+
+@pytest.mark.parametrize("is_named", [False, True])
+def test_rasas_test_data_is_never_trained_on(write, data, tmp_path, is_named):
+    block = "nlu:\n- intent: say\n  examples: |\n"
+    write("training_data.yml", block + "".join(f"    - seen {n}\n" for n in range(10)))
+    path = write("test_data.yml", block + "    - unseen\n")
+    train, dev, test, _ = load_splits(data(train=str(tmp_path), test=path if is_named else None))
+    assert [row.text.split()[0] for row in train + dev + test] == ["seen"] * 10 + ["unseen"]

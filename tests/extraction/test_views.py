@@ -16,6 +16,7 @@ from jaxslu.extraction.views import ENTITY, annotated, continues, misheard, punc
 from jaxslu.extraction.windows import BLOCK_MENTIONS, blocks, windows
 from jaxslu.text import Normaliser
 
+pytestmark = pytest.mark.filterwarnings("error::FutureWarning", "error::DeprecationWarning")
 quick = settings(max_examples=60, deadline=None, derandomize=True, database=None)
 LABELS = {Label(name, "NAM", "SPC"): number for number, name in enumerate(["PER", "LOC"])}
 TEXT = "So Mary Smith went to Paris, Texas, today."

@@ -133,7 +133,7 @@ def test_a_slot_can_end_before_a_possessive():
     ("language", "text", "spoken"),
     [
         ("de", "Straße in München, um 7:30 & -5°", "strasse in münchen um 7 30 & -5 °"),
-        ("de", "STRASSE STRAẞE F#", "strasse strasse f #"),
+        ("de", "Straße STRASSE STRAẞE F#", "strasse strasse strasse f #"),
         ("de", "030/1234567, 030 1234567", "0 3 0 1 2 3 4 5 6 7 " * 2),
         ("de", "am 01.02.2024", "am 01 02 2024"),
         ("de", "im Haus, ok", "im haus ok"),
