@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from jaxslu.data.paths import find_files, identity, matches
-from jaxslu.data.public import Library
+from jaxslu.data.public import NAMES, Library
 from jaxslu.data.reading import files_of
 from jaxslu.errors import UserError
 
@@ -42,9 +42,9 @@ def protect_inputs(
 
 
 def _places(given: str) -> list[Path]:
-    """The path, and the same without a `:split`."""
+    """The path, and the same without a `:split`. `atis:test` is never the folder `atis`."""
     whole, head = Path(given).expanduser(), given.rpartition(":")[0]
-    return [whole, Path(head).expanduser()] if head and not whole.exists() else [whole]
+    return [whole] if head in ("", *NAMES) or whole.exists() else [whole, Path(head).expanduser()]
 
 
 def _files(given: str, library: Library) -> Iterator[Path]:

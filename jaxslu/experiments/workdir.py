@@ -62,9 +62,11 @@ def choose(given: str | None, config_name: str, config: Config) -> epath.Path:
 
 def protect(folder: epath.Path, config: Config, config_file: str = "") -> None:
     """Refuses a folder that holds, or lies within, anything that the config reads."""
-    data, model = config.data, config.model
-    rows = registry.find(config.task).reader(config).paths().values()
-    inputs = [*rows, model.vectors, model.encoder, config.train.init_from, config_file]
+    data, flat = config.data, config.flat()
+    inputs = [*registry.find(config.task).reader(config).paths().values(), config.train.init_from]
+    # A shipped config or encoder is only a name, which a folder may share.
+    inputs += [flat[key] for key in encoders.identity(config)]
+    inputs += [own for own in (config_file, config_file.rpartition(":")[0]) if Path(own).is_file()]
     protect_inputs("--workdir", folder, inputs, Library(data.root, False, data.language))
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import fsspec
 import numpy as np
 import pytest
+from etils import epath
 from etils.epath import backend, gpath
 
 from jaxslu.config import Config, flatten
@@ -59,3 +60,20 @@ def test_a_run_of_format_1_keeps_its_default_folder_and_its_rate(monkeypatch):
     assert (resumed.text_rules, resumed.train.pretrained_rate) == (1, 1e-4)
     assert workdir.identity(resumed) == record["identity"]
     assert workdir.choose(None, "toy", resumed) != workdir.choose(None, "toy", config)
+
+
+@pytest.mark.parametrize("name", ["music", "default", "bilstm", "minilm"])
+def test_a_folder_may_be_named_after_a_shipped_set_config_or_encoder(tmp_path, monkeypatch, name):
+    encoder = "minilm" if name == "minilm" else "bilstm"
+    monkeypatch.chdir(tmp_path)
+    config = Config().changed({"data.name": "music", "model.encoder": encoder})
+    folder, identity = epath.Path(tmp_path / name), workdir.identity(config)
+    for _ in ("started", "resumed"):
+        workdir.protect(folder, config, "default")
+        with workdir.claim(folder, config, identity):
+            assert workdir.identity(config) == identity
+
+
+def test_an_encoders_own_folder_is_no_work_folder(toy_config, tiny_bert):
+    with pytest.raises(UserError, match="would become part of the input"):
+        workdir.protect(epath.Path(tiny_bert / "run"), toy_config(f"model.encoder={tiny_bert}"))

@@ -77,9 +77,9 @@ class TransformerEncoder(Encoder):
 
     @classmethod
     def identity(cls, model: ModelConfig) -> dict[str, Any]:
-        from jaxslu.encoders.transformer.hub import find_files
+        from jaxslu.encoders.transformer.hub import CONFIG, find_files
 
-        if not (folder := Path(model.encoder).expanduser()).is_dir():
+        if not ((folder := Path(model.encoder).expanduser()) / CONFIG).is_file():
             return {}
         return {"model.encoder": [digest(file) for file in find_files(str(folder)).values()]}
 
