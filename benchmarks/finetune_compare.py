@@ -27,7 +27,7 @@ from absl import app, flags, logging
 from random_rows import random_config
 from torch import nn
 from torch.nn import functional
-from torch_steps import DEVICE, adam_step, graphed, seconds
+from torch_steps import DEVICE, DTYPES, adam_step, graphed, seconds
 
 from jaxslu import registry
 from jaxslu.batches.words import Distinct
@@ -106,7 +106,7 @@ def eager_step(peer, dtype, sparse=False, capturable=False):
 def peer_forms(peer, batches):
     """By name, a step and its batches: the fastest eager form and, on a GPU, CUDA graphs."""
     trimmed, trials = list(map(to_torch, batches)), {}
-    for form in itertools.product([torch.float32, torch.bfloat16], [False, True]):
+    for form in itertools.product(DTYPES, [False, True]):
         step = eager_step(peer, *form)
         trials[form] = min(seconds(step, trimmed[:TRIAL_STEPS]) for _ in range(2))
     dtype, sparse = min(trials, key=trials.get)

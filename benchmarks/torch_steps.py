@@ -5,6 +5,9 @@ import time
 import torch
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
+# A CPU without the instructions imitates bfloat16, many times more slowly.
+HAS_BFLOAT16 = DEVICE == "cuda" or torch.cpu._is_avx512_bf16_supported()
+DTYPES = [torch.float32, *[torch.bfloat16] * HAS_BFLOAT16]
 torch.set_flush_denormal(True)  # As XLA does; denormal numbers are slow.
 
 

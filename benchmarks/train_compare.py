@@ -16,7 +16,7 @@ import torch
 from absl import app, flags
 from etils import epath
 from random_rows import random_config
-from torch_steps import DEVICE, seconds
+from torch_steps import DEVICE, DTYPES, seconds
 from train_torch import Tagger, eager_step, graphed_step, to_torch
 
 from jaxslu import registry
@@ -78,13 +78,13 @@ def time_peer(task, config, batches):
             trimmed,
         )
         for packed in (True, False)
-        for dtype in (torch.float32, torch.bfloat16)
+        for dtype in DTYPES
     }
     if DEVICE == "cuda":
         fixed = [to_torch(batch, size, trim=False) for batch in batches]
         forms["float16, CUDA graphs"] = graphed = graphed_step(peer("two-pass", False)), fixed
         seconds(*graphed)  # It captures each shape as it meets it.
-    trial = max(256 // size, 2)
+    trial = max(128 // size, 1)
     trials = {
         name: min(seconds(step, own[:trial]) for _ in range(2))
         for name, (step, own) in forms.items()
