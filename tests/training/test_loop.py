@@ -170,6 +170,21 @@ def test_a_damaged_checkpoint_is_named(tmp_path, damage):
         fit([run_of(Fit(), tmp_path)], "test")
 
 
+def test_checkpoints_use_nothing_that_orbax_calls_deprecated(tmp_path, monkeypatch, caplog):
+    import orbax.checkpoint as ocp
+
+    given, start = set(), ocp.CheckpointManager.__init__
+
+    def noted(manager, *arguments, **keywords):
+        given.update(keywords)
+        start(manager, *arguments, **keywords)
+
+    monkeypatch.setattr(ocp.CheckpointManager, "__init__", noted)
+    fit([run_of(Fit(), tmp_path)], "test")
+    assert given and not given & {"item_handlers", "checkpointers"}
+    assert "deprecated" not in caplog.text.lower()
+
+
 def test_a_loss_that_is_not_finite_spares_the_last_checkpoint(tmp_path):
     task = Fit(poisoned=1)
     with pytest.raises(UserError, match="not finite at step 10"):
