@@ -50,7 +50,7 @@ class Batch(NamedTuple):
 class Found(NamedTuple):
     numbers: Int[np.ndarray, "*steps room"]  # Each batch's different numbers, then -1.
     counts: Int[np.ndarray, "*steps"]
-    index: Int[np.ndarray, "*steps batch time"]  # Each word's position among them.
+    places: Int[np.ndarray, "*steps batch time"]  # Each word's position among them.
 
 
 def find_distinct(

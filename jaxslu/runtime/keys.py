@@ -23,8 +23,8 @@ def _bits(key: UInt32[Array, " 2"], width: int, shape: tuple[int, ...]) -> UInt3
     return scramble(random_bits(key[0], places) ^ key[1]).reshape(shape)
 
 
-def _fold_in(key: UInt32[Array, " 2"], data: Array) -> UInt32[Array, " 2"]:
-    return random_bits(key, jnp.broadcast_to(data.astype(jnp.uint32), key.shape))
+def _fold_in(key: UInt32[Array, " 2"], data: int | Array) -> UInt32[Array, " 2"]:
+    return random_bits(key, jnp.full(key.shape, data, jnp.uint32))
 
 
 _HASH = define_prng_impl(

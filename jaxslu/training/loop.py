@@ -109,7 +109,7 @@ def fit(runs: Sequence[Run], label: str) -> list[Params]:
 def lockstep_key(run: Run) -> tuple:
     """Equal for runs that can share every step."""
     task, train = run.task, run.config.train
-    shapes = str((task.param_shapes(), np.shape(task.frozen_table)))
+    shapes = str((task.param_shapes(), jax.tree.map(np.shape, task.frozen_table)))
     schedule = task.sampler.plan, run.position, train.epochs, train.checkpoint_steps
     return task.objective, shapes, schedule
 

@@ -45,9 +45,9 @@ def compiled_steps(objective: Objective, mesh: Mesh, dtype: str) -> jax.stages.W
 
     def take_steps(state: State, frozen: Array | None, window: Window) -> tuple[State, Scalars]:
         # Traced once for its scalars' shapes and for the loop alike.
-        step = functools.partial(_step, objective, mesh, window.layouts)
+        one = functools.partial(_step, objective, mesh, window.layouts)
         is_stacked = len(window.knobs.rate) > 1
-        step = jax.jit(jax.vmap(step, (0, 0, None, 0, 0)) if is_stacked else step)
+        step = jax.jit(jax.vmap(one, (0, 0, None, 0, 0)) if is_stacked else one)
 
         def take(at: Array, state: State) -> tuple[State, Scalars]:
             own = window.at(at, slice(None) if is_stacked else 0)
@@ -77,7 +77,7 @@ def _step(
 ) -> tuple[State, Scalars]:
     """Only the loss depends on the batch's shape, so the optimizer is compiled once."""
     room = max(len(jax.eval_shape(layout.read, rows).words.distinct.ids) for layout in layouts)
-    table = state.params.get(TABLE, frozen)
+    table = state.params[TABLE] if frozen is None else frozen
 
     def differentiate(layout: Layout) -> tuple[Scalars, Params, Array]:
         batch = layout.read(rows)
