@@ -10,5 +10,6 @@ def get_config():
     config = defaults()
     config.data.name = "music"
     config.compare_baseline = True
+    config.model.intents = "paper"
     config.train.epochs = 4
     return config

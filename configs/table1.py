@@ -13,6 +13,7 @@ from jaxslu.config import defaults
 
 def get_config(transcribed=None):
     config = defaults()
+    config.model.intents = "paper"
     config.asr.source = "mixed"
     config.sweep.grid = ("model.heads=intent,slots",)
     if transcribed:

@@ -14,7 +14,7 @@ WEIGHTS = [(1, 0, 0), (1, 1, 0), (0, 1, 0), (1, 0, 40)]
 
 def get_config(transcribed=None):
     config = defaults()
-    config.model.heads = "intent"
+    config.model.update(heads="intent", intents="paper")
     config.loss.update(recipe="paper", intent_scale=1.0)
     config.sweep.cells = tuple(
         f"loss.intent_transcript={e1} loss.intent_asr={e2} loss.kl={e3}" for e1, e2, e3 in WEIGHTS

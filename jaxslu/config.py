@@ -31,6 +31,17 @@ RECIPES = {
     "paper": LossWeights(1.0, 0.0, 40.0, 1.0),
 }
 
+# What configs/default.py changes. The defaults themselves have the sizes of the paper's network.
+PROJECT = {
+    "model.word_size": 128,
+    "model.units": 128,
+    "model.layers": 1,
+    "model.input_dropout": 0.2,
+    "model.dropout": 0.3,
+    "train.epochs": None,
+    "train.learning_rate": None,
+}
+
 
 @dataclasses.dataclass(frozen=True)
 class DataConfig:
@@ -61,10 +72,13 @@ class AsrConfig:
 @dataclasses.dataclass(frozen=True)
 class ModelConfig:
     # Or a pretrained BERT, DistilBERT, RoBERTa, XLM-R or MPNet: a hub name, a folder, or a short
-    # name such as minilm. It brings its own words and sizes, so only the next two keys apply.
+    # name such as minilm. It brings its own words and sizes, so the BiLSTM's keys do not apply.
     encoder: str = "bilstm"
     pretrained_dropout: Share = 0.1  # What all five families were pretrained with.
     heads: Literal["auto", "joint", "intent", "slots"] = "auto"  # auto: those that have labels.
+    # blend: the network beside a linear model on n-grams. paper: the paper's head alone.
+    intents: Literal["blend", "paper"] = "blend"
+    false_rejections: Share = 0.05  # Of requests in scope, those that are called out of scope.
     vectors: str | None = None  # A fastText .vec file, frozen. Unset: learn embeddings.
     vector_words: int = 100_000  # Its most frequent words are kept, beside the data's own.
     word_size: Count = 300  # Of learned embeddings.
@@ -101,9 +115,12 @@ class LossConfig:
 
 @dataclasses.dataclass(frozen=True)
 class TrainConfig:
-    epochs: Count = 12
+    epochs: Count | None = 12  # Unset: as many as the data and the encoder call for.
+    # Without dev rows, cross-validate in so many folds; 1 is none. Unset: if the rows are few.
+    folds: Count | None = None
     batch_size: Count = 32  # Utterances a step over all devices, hypotheses included.
-    learning_rate: float = 4e-3  # Adam's peak rate; it then falls linearly to zero.
+    # Adam's peak rate; it then falls linearly to zero. Unset: one that suits the encoder.
+    learning_rate: float | None = 4e-3
     pretrained_rate: float | None = None  # The same, for a pretrained encoder. Unset: its family's.
     warmup: Share = 0.1  # The share of all steps in which the rate rises.
     weight_decay: float = 0.2  # As in AdamW: each step shrinks weights by this times the rate.

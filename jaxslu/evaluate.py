@@ -17,7 +17,7 @@ from jaxslu.errors import UserError
 from jaxslu.report import render_table
 from jaxslu.tasks import Options
 from jaxslu.tasks.evaluation import evaluate_model, evaluate_predictions
-from jaxslu.tasks.tables import summary
+from jaxslu.tasks.tables import changes, summary
 from jaxslu.text import Normaliser
 
 WORSE = 3  # The exit status of --fail_if_worse; 1 and 2 are for mistakes.
@@ -75,7 +75,11 @@ def main(arguments: list[str]) -> None:
     scorer.require_labels(result.views.values(), data)
     if ERRORS.value:
         write_records(ERRORS.value, result.mistakes(rows))
-    print(json.dumps(result.to_json(), indent=2) if JSON.value else render_table(summary(result)))
+    changed = list(result.changes())
+    record = result.to_json() | ({"changed": changed} if result.baseline else {})
+    print(json.dumps(record, indent=2) if JSON.value else render_table(summary(result)))
+    if changed and FAIL_IF_WORSE.value and not JSON.value:
+        print(render_table(changes(result, changed)))
     if FAIL_IF_WORSE.value and (losses := result.regressions()):
         print(f"Worse than the baseline: {'; '.join(losses)}.", file=sys.stderr)
         sys.exit(WORSE)

@@ -34,6 +34,7 @@ def test_evaluate_repeats_the_runs_scores(toy, toy_run, jaxslu_command):
     scores = json.loads(printed)
     for own in (scores, scores["baseline"], scores["intervals"], scores["change"]):
         assert own.pop("nbest").keys() == own["asr"].keys()
+    assert {row["change"] for row in scores.pop("changed")} <= {"broken", "fixed"}
     at_the_end = json.loads((toy_run / "metrics.json").read_text())
     assert dict(flatten(scores)) == pytest.approx(dict(flatten(at_the_end)), abs=1e-5)
 

@@ -2,7 +2,6 @@
 
 import collections
 import hashlib
-import logging
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,8 +10,6 @@ from jaxtyping import Float, Int
 from jaxslu.data.example import Row
 from jaxslu.errors import UserError
 from jaxslu.text import Normaliser
-
-log = logging.getLogger(__name__)
 
 MAX_DEV_ROWS = 5000
 
@@ -31,9 +28,7 @@ def hold_out[R: Row](
     """
     if not 0 < share < 1:
         raise UserError(f"data.dev_share is {share}; it must lie between 0 and 1")
-    codes: dict[str | None, int] = {}
-    intents = np.array([codes.setdefault(getattr(e, "intent", None), len(codes)) for e in examples])
-    hashes = np.fromiter((_hash(group_of(e, normaliser)) for e in examples), np.int64)
+    intents, hashes = _intents_and_groups(examples, normaliser)
     rows = np.lexsort((intents, hashes))  # Each group's rows side by side.
     _, starts, sizes = np.unique(hashes[rows], return_index=True, return_counts=True)
 
@@ -53,8 +48,27 @@ def hold_out[R: Row](
             "different texts (or groups), with one intent if they have any; add rows, or name a "
             "dev file with data.dev"
         )
-    log.info(f"No data.dev: held out {len(dev):,} of {len(examples):,} training rows, by group.")
     return [e for i, e in enumerate(examples) if i not in dev], [examples[i] for i in sorted(dev)]
+
+
+def fold_numbers(
+    examples: Sequence[Row], count: int, normaliser: Normaliser
+) -> Int[np.ndarray, " rows"]:
+    """Deals each intent's groups round the folds. An intent's only group gets -1, for none."""
+    intents, hashes = _intents_and_groups(examples, normaliser)
+    _, firsts, groups = np.unique(hashes, return_index=True, return_inverse=True)
+    owners = intents[firsts]
+    places = np.argsort(np.argsort(owners, kind="stable")) % count
+    for intent in np.unique(intents):
+        if len({*places[own := groups[intents == intent]]}) == 1:
+            places[own[0]] = -1  # Or that fold's model would never have met the intent.
+    return places[groups]
+
+
+def _intents_and_groups(examples: Sequence[Row], normaliser: Normaliser) -> tuple[np.ndarray, ...]:
+    codes: dict[str | None, int] = {}
+    intents = np.array([codes.setdefault(getattr(e, "intent", None), len(codes)) for e in examples])
+    return intents, np.fromiter((_hash(group_of(e, normaliser)) for e in examples), np.int64)
 
 
 def _hash(group: str) -> int:

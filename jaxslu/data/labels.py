@@ -34,6 +34,13 @@ def intent_label(name: str) -> str | None:
     return label(name) or None
 
 
+@functools.lru_cache(maxsize=1 << 16)
+def is_out_of_scope(intent: str | None) -> bool:
+    """Whether this is one of the usual names for requests that have no intent."""
+    name = plain_name(intent or "").replace("_", "")
+    return name in ("oos", "ood", "outofscope", "outofdomain", "nlufallback")
+
+
 def alike(labels: Iterable[str]) -> list[str]:
     """Different labels that are probably meant as one, such as `'Play' and 'play'`."""
     spellings: dict[str, list[str]] = {}

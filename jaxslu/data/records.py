@@ -8,7 +8,8 @@ from jaxslu.data.notes import Notes
 from jaxslu.data.slots import check_length, from_markup, in_order, make_slot
 from jaxslu.errors import DataError
 
-NATIVE_KEYS = frozenset(Example._fields) - {"source"} | {"split", "synonyms", "confidence"}
+_OTHER_KEYS = {"split", "synonyms", "confidence", "out_of_scope"}
+NATIVE_KEYS = frozenset(Example._fields) - {"source"} | _OTHER_KEYS
 _NAMES = ("id", "group", "domain", "intent")
 _SLOT_FORM = 'write each as {"start": 5, "end": 9, "type": "genre"}'
 

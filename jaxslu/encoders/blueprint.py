@@ -1,6 +1,7 @@
 """An encoder set up for one run, and the first weights of a network round it."""
 
 import functools
+import math
 from typing import Any, NamedTuple
 
 import jax
@@ -18,8 +19,19 @@ from jaxslu.runtime.keys import quick_key
 TABLE_SCALE = 0.3  # Of learned embeddings at the start; about that of pretrained vectors.
 
 
+class Schedule(NamedTuple):
+    """What unset keys mean."""
+
+    epochs: int
+    least_steps: int  # A small set gets more epochs.
+    rate: float
+
+
+FROM_SCRATCH, PRETRAINED = Schedule(12, 72, 0.015), Schedule(4, 36, 0.004)
+
+
 class Blueprint(NamedTuple):
-    """The fields of a `Start`, and what the run inherits."""
+    """The fields of a `Start`, what the run inherits, and how long and fast it learns."""
 
     spec: Encoder
     module: EncoderNetwork  # At the config's precision.
@@ -28,6 +40,8 @@ class Blueprint(NamedTuple):
     rate: float
     frozen_table: Table | None
     inherited: Params  # Pretrained weights, or those of `train.init_from`.
+    epochs: int
+    head_rate: float
 
     @property
     def compile_cost(self) -> float:
@@ -61,11 +75,26 @@ class Blueprint(NamedTuple):
         return words._replace(distinct=words.distinct._replace(vectors=vectors))
 
 
-def draw_up(config: Config, origin: Origin, words: list[str], uses: Uses) -> Blueprint:
-    """`words` are the corpus's different words."""
-    start = origin.encoder.start(config, words, uses, origin.weights.get(TABLE))
-    dtype = training_dtype(config.train.precision, start.encoder.work)
-    return Blueprint(*start._replace(network=start.network.clone(dtype=dtype)), origin.weights)
+def draw_up(config: Config, origin: Origin, words: list[str], uses: Uses, rows: int) -> Blueprint:
+    """`words` are the corpus's different words. An epoch has about so many `rows`, if not 0."""
+    start, train = (
+        origin.encoder.start(config, words, uses, origin.weights.get(TABLE)),
+        config.train,
+    )
+    usual = PRETRAINED if start.encoder.pretrained else FROM_SCRATCH
+    enough = math.ceil(usual.least_steps / math.ceil(rows / train.batch_size)) if rows else 0
+    rate = usual.rate if train.learning_rate is None else train.learning_rate
+    return Blueprint(
+        start.encoder,
+        start.network.clone(dtype=training_dtype(train.precision, start.encoder.work)),
+        start.speller,
+        start.table_shape,
+        rate if start.rate is None else start.rate,
+        start.frozen_table,
+        origin.weights,
+        train.epochs or max(usual.epochs, enough),
+        rate,
+    )
 
 
 @functools.cache

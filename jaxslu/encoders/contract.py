@@ -46,7 +46,7 @@ class Start(NamedTuple):
     network: EncoderNetwork  # With dropout.
     speller: Speller  # For the corpus's words.
     table_shape: tuple[int, int]
-    rate: float  # The peak learning rate of the network and the table.
+    rate: float | None  # The peak learning rate of the network and the table. None: the heads'.
     frozen_table: Table | None = None
 
 
@@ -72,6 +72,7 @@ class Encoder(abc.ABC):
     """
 
     kind: ClassVar[str]  # Its name in `model.encoder` and in a model folder.
+    pretrained: ClassVar[bool] = False  # Whether its states mean something before training.
 
     @classmethod
     @abc.abstractmethod

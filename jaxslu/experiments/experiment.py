@@ -4,8 +4,9 @@ import contextlib
 import itertools
 import json
 import math
+import statistics
 from collections.abc import Hashable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from etils import epath
 
@@ -24,6 +25,8 @@ from jaxslu.training.loop import fit, lockstep_key
 from jaxslu.training.run import Run
 
 METRICS, HISTORY = "metrics.json", "history.json"
+
+type History = list[dict[str, float]]  # Each epoch's scalars.
 
 
 class Experiment(NamedTuple):
@@ -46,10 +49,16 @@ class Job(NamedTuple):
     learner: Learner
     folder: epath.Path
 
+    @property
+    def folds(self) -> list["Job"]:
+        numbered = enumerate(self.learner.folds, 1)
+        return [Job(own, self.folder / "folds" / str(number)) for number, own in numbered]
+
 
 class Outcome(NamedTuple):
     result: Evaluation
-    history: list[dict[str, float]]  # Each epoch's scalars.
+    on_dev: Evaluation
+    history: History
 
 
 def conduct(experiments: Sequence[Experiment], together: int = 1) -> list[Evaluation]:
@@ -79,33 +88,46 @@ def _plan(experiment: Experiment) -> dict[str, Job]:
 def _train(jobs: list[Job], most: int) -> Iterator[tuple[Job, Outcome]]:
     alike: dict[Hashable, list[tuple[Job, Run]]] = {}
     for job in jobs:
-        if isinstance(job.learner, NetworkLearner):
-            run = Run(job.learner, job.learner.config, job.folder)
-            alike.setdefault(lockstep_key(run) if most > 1 else run, []).append((job, run))
-        else:
-            yield job, Outcome(_save_and_score(job, {}), [])
+        if not isinstance(job.learner, NetworkLearner):
+            yield job, _save_and_score(job, {}, [], [])
+            continue
+        for own in *job.folds, job:
+            run = Run(cast(NetworkLearner, own.learner), job.learner.config, own.folder)
+            alike.setdefault(lockstep_key(run) if most > 1 else run, []).append((own, run))
+    trained: dict[Job, tuple[Params, History]] = {}
     for group in (own for same in alike.values() for own in itertools.batched(same, most)):
-        runs = [run for _, run in group]
-        label = runs[0].config.loss.recipe if len(runs) == 1 else f"{len(runs)} models"
-        for (job, run), params in zip(group, fit(runs, label), strict=True):
-            yield job, Outcome(_save_and_score(job, params), run.progress.history)
+        runs, first = [run for _, run in group], group[0][0]
+        label = runs[0].config.loss.recipe + (
+            "" if first in jobs else f", fold {first.folder.name}"
+        )
+        label = label if len(runs) == 1 else f"{len(runs)} models"
+        for (own, run), params in zip(group, fit(runs, label), strict=True):
+            trained[own] = params, run.progress.history
+        for job in [job for job in jobs if trained.keys() >= {job, *job.folds}]:
+            of_folds = [trained.pop(fold)[0] for fold in job.folds]
+            yield job, _save_and_score(job, *trained.pop(job), of_folds)
 
 
-def _save_and_score(job: Job, params: Params) -> Evaluation:
-    saved = job.learner.export(params)
+def _save_and_score(job: Job, params: Params, history: History, of_folds: list[Params]) -> Outcome:
+    learner = job.learner
+    trials = learner.trials(params, of_folds)
+    saved, on_dev = learner.export(params, trials), learner.on_dev(trials)
     if is_writer():
         save_folder(job.folder / "model", saved)
-    return job.learner.evaluate(saved)
+    if learner.folds:  # No epoch had dev rows to be scored on.
+        history[-1]["score"] = statistics.fmean(on_dev.chosen_by().values())
+    return Outcome(learner.evaluate(saved) if learner.test else on_dev, on_dev, history)
 
 
 def _conclude(experiment: Experiment, outcomes: dict[str, Outcome]) -> Evaluation:
     from jaxslu.report.page import render_page
 
-    (config, _, folder), (result, history) = experiment, outcomes["model"]
+    (config, _, folder), (result, on_dev, history) = experiment, outcomes["model"]
     if "baseline" in outcomes:
         result = result.against(outcomes["baseline"].result, config.verdict_margin)
     if is_writer():
-        blocks = [tables.summary(result), *_curves(outcomes), *tables.details(result)]
+        advice = on_dev.scorer.advice(on_dev.views)
+        blocks = [tables.summary(result), *_curves(outcomes), *advice, *tables.details(result)]
         page = render_page(f"jaxslu: {folder.name}", blocks, config.flat())
         write_whole(folder / "report.html", page.encode(errors="replace"))
         write_whole(folder / HISTORY, json.dumps(history).encode())

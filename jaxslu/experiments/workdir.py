@@ -11,7 +11,7 @@ import filelock
 from etils import epath
 
 from jaxslu import encoders, registry
-from jaxslu.config import Config
+from jaxslu.config import PROJECT, Config, flatten
 from jaxslu.data.overwriting import protect_inputs
 from jaxslu.data.public import Library
 from jaxslu.errors import UserError
@@ -22,7 +22,15 @@ from jaxslu.tasks.cache import digest
 
 RECORD, LOCK = "run.json", ".lock"
 # These change how a run is watched or saved, not what it learns.
-INCIDENTAL = ("train.profile", "train.checkpoint_steps", "verdict_margin", "text_rules")
+INCIDENTAL = (
+    "train.profile",
+    "train.checkpoint_steps",
+    "model.false_rejections",
+    "verdict_margin",
+    "text_rules",
+)
+# Keys that format 1 lacked, with the values that give its behaviour.
+SINCE_FORMAT_1 = {"text_rules": 1, "model.intents": "paper", "train.folds": 1}
 
 
 def identity(config: Config) -> dict[str, Any]:
@@ -40,24 +48,33 @@ def identity(config: Config) -> dict[str, Any]:
 
 
 def resumed(config: Config, folder: epath.Path) -> Config:
-    """A run keeps the text rules that it began with, and one of format 1 its default rate."""
+    """A run keeps the text rules that it began with, and one of format 1 its defaults."""
     with contextlib.suppress(OSError, ValueError, LookupError, TypeError):  # See `require_own`.
-        began = json.loads((folder / RECORD).read_bytes())["config"]
-        rate = began["train"]["pretrained_rate"]
-        config = config.changed({"text_rules": began.get("text_rules", 1)})
-        if config.text_rules == 1 and config.train.pretrained_rate is None:
-            config = config.changed({"train.pretrained_rate": rate})
+        began = dict(flatten(json.loads((folder / RECORD).read_bytes())["config"]))
+        if "text_rules" in began:
+            return config.changed({"text_rules": began["text_rules"]})
+        return _as_format_1(config, began)
     return config
 
 
 def choose(given: str | None, config_name: str, config: Config) -> epath.Path:
     """The folder that the user gave, or else one that only this run would choose."""
-    stem = Path(config_name).name.replace(".py", "").replace(":", "-")
-    # Format 1 had 1e-4 for an unset rate. With the two swapped, its runs keep their folders.
-    rate = config.train.pretrained_rate
-    config = config.changed({"train.pretrained_rate": {None: 1e-4, 1e-4: None}.get(rate, rate)})
-    folder = epath.Path(given or f"runs/{stem}-{digest(identity(config))[:8]}")
+    if given:
+        folder = epath.Path(given)
+    else:
+        stem = Path(config_name).name.replace(".py", "").replace(":", "-")
+        keys = identity(_as_format_1(config, Config().flat() | {"train.pretrained_rate": 1e-4}))
+        older = {key: value for key, value in keys.items() if key not in SINCE_FORMAT_1}
+        if not (folder := epath.Path(f"runs/{stem}-{digest(older)[:8]}")).exists():
+            folder = epath.Path(f"runs/{stem}-{digest(identity(config))[:8]}")
     return folder if is_remote(folder) else folder.expanduser().resolve()
+
+
+def _as_format_1(config: Config, began: dict[str, Any]) -> Config:
+    """Keys whose defaults have changed, and that nobody has set, take their values in `began`."""
+    flat, changed = config.flat(), PROJECT | {"train.pretrained_rate": None}
+    kept = {key: began[key] for key, default in changed.items() if flat[key] == default}
+    return config.changed(kept | SINCE_FORMAT_1)
 
 
 def protect(folder: epath.Path, config: Config, config_file: str = "") -> None:

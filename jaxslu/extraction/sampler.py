@@ -46,7 +46,7 @@ class Sampler:
         self.heard = len(heard)
         self.heard_an_epoch = math.ceil(len(heard) / config.asr.variants)
         self.needed = np.array([sizes[p.numbers].sum() + speller.extra for p in self.passages])
-        self._plan(config.train.epochs, spec.window, blueprint.compile_cost)
+        self._plan(blueprint.epochs, spec.window, blueprint.compile_cost)
 
     def deal(self, rng: np.random.Generator) -> Dealt:
         return self.plan.deal(self._items, self.needed, rng)

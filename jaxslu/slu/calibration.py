@@ -1,4 +1,4 @@
-"""The temperature of the intents, and the curve of the slots' confidences."""
+"""From logits and posteriors to confidences."""
 
 import math
 from typing import Any, NamedTuple
@@ -23,6 +23,22 @@ class Calibration(NamedTuple):
     novel_factor: float = 1.0  # Multiplies the temperature of a text with a novel word.
     slot_slope: float = 1.0  # The `Curve` of a span's posterior.
     slot_shift: float = 0.0
+    # A blended model has these in place of the temperature: each part's weight among intents,
+    linear_weight: float = 1.0
+    network_weight: float = 0.0
+    linear_scope: float = 1.0  # that of its top logit in the log-odds of having any intent,
+    network_scope: float = 0.0
+    scope_shift: float = 0.0  # and their constant.
+    threshold: float | None = None  # A request with less confidence is out of scope.
+
+    def blended_logits(self, network: Any, linear: Any) -> Any:
+        """Both are [texts, intents]. A last column is added, for none of them."""
+        xp = network.__array_namespace__()
+        logits = self.linear_weight * linear + self.network_weight * network
+        scope = self.linear_scope * linear.max(axis=1) + self.network_scope * network.max(axis=1)
+        logits = logits - logits.max(axis=1, keepdims=True)
+        none = xp.log(xp.exp(logits).sum(axis=1)) - scope - self.scope_shift
+        return xp.concat([logits, none[:, None]], axis=1)
 
     def intent_logits(self, logits: Any, lengths: Any, novel: Any) -> Any:
         """`logits` is [texts, intents]; the others are [texts]."""
@@ -42,7 +58,7 @@ class Calibration(NamedTuple):
         novel: Bool[np.ndarray, " texts"],
         hits: Bool[np.ndarray, " texts"],
     ) -> "Calibration":
-        """Of the intents alone."""
+        """The temperature alone."""
 
         def of(x: np.ndarray) -> Calibration:
             return cls(math.exp(x[0]), float(x[1]), math.exp(x[2]))
@@ -50,7 +66,7 @@ class Calibration(NamedTuple):
         def confidences(x: np.ndarray) -> np.ndarray:
             return softmax(of(x).intent_logits(logits, lengths, novel)).max(axis=1)
 
-        return cls(*(round(value, 4) for value in of(likeliest(3, confidences, hits))))
+        return of(likeliest(3, confidences, hits))
 
 
 def softmax(logits: Any) -> Any:

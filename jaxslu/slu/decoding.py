@@ -16,6 +16,8 @@ from jaxslu.batches.words import pad_to
 from jaxslu.encoders import Runner
 from jaxslu.encoders.inference import IN_FLIGHT
 from jaxslu.models.params import Params
+from jaxslu.slu.calibration import Calibration
+from jaxslu.slu.linear import LINEAR, Linear
 from jaxslu.slu.network import Lattice, Tagged
 from jaxslu.slu.spec import Spec
 
@@ -25,6 +27,14 @@ class Scored(NamedTuple):
     lengths: Int[np.ndarray, " sentences"]
     novel: Bool[np.ndarray, " sentences"]  # Whether it has a word that no training transcript had.
     emissions: list[tuple[list[int], Float[np.ndarray, "batch time tags"]]]  # After their places.
+    summaries: Float[np.ndarray, "sentences size"]
+    linear: Float[np.ndarray, "sentences intents"] | None = None  # The linear model's logits.
+
+    def calibrated(self, calibration: Calibration) -> Float[np.ndarray, "sentences classes"]:
+        """The intents' logits, and after them any for none of them."""
+        if self.linear is None:
+            return calibration.intent_logits(self.logits, self.lengths, self.novel)
+        return calibration.blended_logits(self.logits, self.linear)
 
 
 class Tagging(NamedTuple):
@@ -38,18 +48,24 @@ class Decoder:
         self._familiar = frozenset(spec.familiar_words)
         self.runner = Runner(spec.encoder, weights, mesh)
         self.network = spec.network(self.runner.encoder)
+        self._linear = Linear(**weights[LINEAR]) if LINEAR in weights else None
+        prototypes = weights["network"].get("likeness", {}).get("prototypes", np.zeros((0, 0)))
+        self._summary_size = prototypes.shape[1]
 
     def score(self, sentences: Sequence[Sequence[str]]) -> Scored:
         logits = np.zeros((len(sentences), len(self.spec.intents)), np.float32)
         lower = (map(str.lower, words) for words in sentences) if self.spec.cased else sentences
         novel = ~np.fromiter(map(self._familiar.issuperset, lower), bool)
-        scored = Scored(logits, np.fromiter(map(len, sentences), np.int32), novel, [])
-        for places, (intents, emissions) in self.runner.run(self.network, "__call__", sentences):
-            if intents is not None:
-                logits[places] = intents[: len(places)]
-            if emissions is not None:
-                scored.emissions.append((places, emissions))
-        return scored
+        summaries = np.zeros((len(sentences), self._summary_size), np.float32)
+        scored = Scored(logits, np.fromiter(map(len, sentences), np.int32), novel, [], summaries)
+        for places, found in self.runner.run(self.network, "__call__", sentences):
+            if found.intents is not None:
+                logits[places], summaries[places] = (x[: len(places)] for x in found[::2])
+            if found.emissions is not None:
+                scored.emissions.append((places, found.emissions))
+        if self._linear is None:
+            return scored
+        return scored._replace(linear=self._linear.logits(sentences, summaries))
 
     def tag(
         self, scored: Scored, allowed: Bool[np.ndarray, "sentences slot_types"], k: int | None
@@ -70,7 +86,7 @@ class Decoder:
 
     def warm_up(self, max_length: int, max_sentences: int, k: int | None) -> None:
         for batch in self.runner.blank_batches(max_length, max_sentences):
-            _, emissions = jax.device_get(self.runner.apply(self.network, "__call__", batch))
+            emissions = jax.device_get(self.runner.apply(self.network, "__call__", batch)).emissions
             if emissions is not None:
                 allowed = np.ones((len(emissions), len(self.spec.slot_types)), bool)
                 jax.block_until_ready(self._start(Lattice(emissions, batch.lengths, allowed), k))

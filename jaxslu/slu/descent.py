@@ -6,14 +6,22 @@ from collections.abc import Callable
 import numpy as np
 from jaxtyping import Float, Int
 
-MEMORY, MOST_STEPS, TOLERANCE = 4, 100, 3e-4
-N = [0]
+MEMORY, MOST_STEPS = 4, 60
+
 
 def minimise(
-    loss: Callable[[np.ndarray], tuple[float, np.ndarray]], x: np.ndarray, scales: np.ndarray
+    loss: Callable[[np.ndarray], tuple[float, np.ndarray]],
+    x: np.ndarray,
+    scales: np.ndarray,
+    tolerance: float,
 ) -> np.ndarray:
-    """`loss` gives its gradient too. `scales` guesses the inverse curvatures, up to a factor."""
-    history: collections.deque[tuple[np.ndarray, np.ndarray, float]] = collections.deque((), MEMORY)
+    """`loss` gives its gradient too. `scales` guesses the inverse curvatures, up to a factor.
+
+    It stops when a step promises less than this share of the loss.
+    """
+    history: collections.deque[tuple[np.ndarray, np.ndarray, float]] = collections.deque(
+        maxlen=MEMORY
+    )
     value, gradient = loss(x)
     factor = value / max(float(np.vdot(gradient, scales * gradient)), 1e-30)
     for _ in range(MOST_STEPS):
@@ -25,11 +33,10 @@ def minimise(
         for (moved, changed, inner), share in zip(history, reversed(shares), strict=True):
             step += (share - float(np.vdot(changed, step)) / inner) * moved
         gain = -float(np.vdot(step, gradient))
-        while gain > TOLERANCE * value and not (found := loss(x + step))[0] < value:
+        while gain > tolerance * value and not (found := loss(x + step))[0] < value:
             step, gain = step / 4, gain / 4
-        if gain <= TOLERANCE * value:
+        if gain <= tolerance * value:
             break
-        N[0] += 1
         x, changed, (value, gradient) = x + step, found[1] - gradient, found
         history.append((step, changed, float(np.vdot(step, changed))))
         factor = history[-1][2] / float(np.vdot(changed, scales * changed))

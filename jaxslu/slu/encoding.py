@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from jaxtyping import Float, Int
+from jaxtyping import Bool, Float, Int
 
 from jaxslu.asr.pseudo_labels import survivors, transfer_tags
 from jaxslu.batches.ragged import offsets_of
@@ -32,7 +32,6 @@ class Arrays(NamedTuple):
     differing: Int[np.ndarray, " rows"]  # How many of the row's hypotheses are stored,
     equal: Int[np.ndarray, " rows"]  # how many repeat its transcript,
     heard: Int[np.ndarray, " rows"]  # and how many it has, empty ones included.
-    counts: Float[np.ndarray, "2 vocabulary"]  # Uses an epoch, in transcripts and in hypotheses.
 
 
 class Encoded(NamedTuple):
@@ -45,6 +44,18 @@ class Encoded(NamedTuple):
     edges: dict[str, Any]  # As JSON.
     synonyms: Synonyms
     cased: bool  # Whether the words keep their capitals.
+    folds: Int[np.ndarray, " rows"] | None = None  # Under cross-validation.
+
+    def sequence(self, number: int) -> list[str]:
+        start, stop = self.arrays.offsets[number : number + 2]
+        return [self.words[word] for word in self.arrays.words[start:stop].tolist()]
+
+    def uses(self, kept: Bool[np.ndarray, " rows"], hears: bool) -> Float[np.ndarray, " words"]:
+        """How often an epoch of these rows shows each word."""
+        arrays = self.arrays
+        shares = np.repeat(hears * kept / np.maximum(arrays.heard, 1), arrays.differing)
+        weights = np.repeat(np.append(kept, shares), np.diff(arrays.offsets))
+        return np.bincount(arrays.words, weights, len(self.words))
 
 
 def encode(
@@ -66,15 +77,9 @@ def encode(
     words, tags, lengths = map(np.concatenate, zip(*said, *heard, strict=True))
     differing, equal, total = np.concatenate(tallies).T.copy()
 
-    offsets, size = offsets_of(lengths), len(encoder.numbers)
-    in_transcripts, in_hypotheses = np.split(words, [offsets[len(examples)]])
-    shares = np.repeat(np.repeat(1 / np.maximum(total, 1), differing), lengths[len(examples) :])
-    counts = np.stack(
-        [np.bincount(in_transcripts, None, size), np.bincount(in_hypotheses, shares, size)]
-    )
     number = {intent: at for at, intent in enumerate(intents)}
     labels = np.array([number.get(row.intent, -1) for row in examples], np.int32)  # type: ignore[arg-type]
-    arrays = Arrays(words, tags, offsets, labels, differing, equal, total, counts)
+    arrays = Arrays(words, tags, offsets_of(lengths), labels, differing, equal, total)
     names = list(encoder.numbers), intents, slot_types, _intent_slots(examples), encoder.awkward
     edges = Edges.learn(examples, normaliser, encoder.with_edges)
     return Encoded(arrays, *names, edges.to_json(), {}, cased)

@@ -20,6 +20,7 @@ from jaxslu.errors import UserError
 from jaxslu.models.params import TABLE, Params
 from jaxslu.runtime.compiling import at_precision
 from jaxslu.slu.calibration import softmax
+from jaxslu.slu.linear import LINEAR, Linear
 from jaxslu.slu.network import Lattice, Network
 from jaxslu.slu.spec import Spec
 from jaxslu.store import SavedModel
@@ -56,18 +57,36 @@ def _program(spec: Spec, portable: Portable, weights: Params) -> export.Exported
         words, arrays = portable.read(*inputs[:-1]), jax.tree.map(jnp.asarray, weights)
         distinct = Distinct.of(words.distinct.ids, arrays[TABLE], words.distinct.chars)
         words, variables = words._replace(distinct=distinct), {"params": arrays["network"]}
-        return network.apply(variables, spec, words, inputs[-1], method=_answer)
+        linear = Linear(**arrays[LINEAR]) if LINEAR in arrays else None
+        return network.apply(variables, spec, linear, words, inputs[-1], method=_answer)
 
     scope = export.SymbolicScope([f"time <= {spec.encoder.most_positions}"])
-    shapes = (export.symbolic_shape(shape, scope=scope) for shape in (*portable.shapes, "batch"))
+    last = "batch, grams" if LINEAR in weights else "batch"
+    shapes = (export.symbolic_shape(shape, scope=scope) for shape in (*portable.shapes, last))
     inputs = (jax.ShapeDtypeStruct(shape, jnp.int32) for shape in shapes)
     return export.export(jax.jit(at_precision(answer)), platforms=PLATFORMS)(*inputs)
 
 
-def _answer(network: Network, spec: Spec, words: WordBatch, novel: Array) -> Results:
-    (logits, emissions), results = network(words), {}
-    if logits is not None:
-        results["intents"] = softmax(spec.calibration.intent_logits(logits, words.lengths, novel))
+def _linear_logits(linear: Linear, keys: Array, summaries: Array) -> Array:
+    """As `Linear.logits`, on rows of keys that are padded with 0."""
+    places, is_odd = linear.grams.find(keys), keys % 2 == 1
+    values = jnp.where(keys > 0, linear.rarities[places], 0)
+    odd, even = ((values**2 * own).sum(axis=1, keepdims=True) for own in (is_odd, ~is_odd))
+    values /= jnp.sqrt(2 * jnp.where(is_odd, odd, even) + 1e-12)
+    rows = linear.by_gram.at[places].get(mode="fill", fill_value=0)
+    by_grams = jnp.einsum("bg,bgi->bi", values, rows)
+    return by_grams + summaries @ linear.by_summary + linear.bias[None]
+
+
+def _answer(
+    network: Network, spec: Spec, linear: Linear | None, words: WordBatch, last: Array
+) -> Results:
+    (logits, emissions, summaries), results = network(words), {}
+    if linear is not None:
+        logits = spec.calibration.blended_logits(logits, _linear_logits(linear, last, summaries))
+        results["intents"] = softmax(logits)[:, :-1]
+    elif logits is not None:
+        results["intents"] = softmax(spec.calibration.intent_logits(logits, words.lengths, last))
     if emissions is not None:
         anything = jnp.ones((emissions.shape[0], network.slot_types), bool)
         tagged = network.tag(Lattice(emissions, words.lengths, anything))
@@ -90,4 +109,6 @@ def _vocabulary(spec: Spec) -> dict[str, Any]:
         "tags": bio_tags(spec.slot_types),
         "synonyms": spec.synonyms,
         "familiar_words": spec.familiar_words,
+        "blended": spec.blended,
+        "threshold": spec.calibration.threshold,
     }

@@ -17,6 +17,7 @@ LETTERS = 2, 3, 4  # The lengths of the runs of letters.
 
 def grams_of(words: Sequence[str]) -> set[int]:
     """Runs of letters get even numbers; words and pairs of them get odd ones."""
+    words = [word.lower() for word in words]
     pairs = map(" ".join, itertools.pairwise(["<", *words, ">"]))
     return {_hash(gram) | 1 for gram in (*words, *pairs)}.union(*map(_letters, words))
 

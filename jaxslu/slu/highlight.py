@@ -32,4 +32,6 @@ def highlight(prediction: Prediction, colour: bool) -> str:
 
     readings = prediction.readings or ()
     first = line(prediction.intent, prediction.confidence, prediction.slots)
+    if prediction.out_of_scope:
+        first = paint("(out of scope) ", _FAINT) + first
     return first + "".join(f"  {line(r.intent, r.probability, r.slots)}" for r in readings)

@@ -13,10 +13,11 @@ from jaxtyping import Float, Int
 from jaxslu.slu.descent import cross_entropy, minimise
 from jaxslu.slu.grams import Bags, Grams
 
+LINEAR = "linear"  # Its place among a model's weights.
 PENALTY = 0.01  # On the squared weights, against the summed loss of the rows.
-SUMMARY_SCALE = 1.4  # A summary's length, where that of the n-grams is 1.
-BIAS_SCALE = 0.3
-MOST_WEIGHTS = 2**23
+SUMMARY_SCALE = 1.4  # A summary's length, where that of the n-grams is 1,
+BIAS_SCALE = 0.3  # and the constant's.
+MOST_WEIGHTS = 2**23  # 32 MB. Where they do not all fit, the rarest n-grams go.
 CURVE = 0.005  # About how much a learned row bends the loss. It guides the solver, no more.
 
 Summaries = Float[np.ndarray, "sentences size"]  # The size is 0 without a pretrained encoder.
@@ -79,7 +80,7 @@ class Linear(NamedTuple):
 
         # Common features bend the loss most, and so get the shortest steps.
         uses = np.concatenate([transposed.power(2) @ weights, dense.T**2 @ weights])
-        best = minimise(loss, start, 1 / (PENALTY + CURVE * uses[:, None]))
+        best = minimise(loss, start, 1 / (PENALTY + CURVE * uses[:, None]), 3e-4)
         by_summary = SUMMARY_SCALE * best[count:-1]
         return cls(*grams, best[:count], by_summary, BIAS_SCALE * best[-1] - centre @ by_summary)
 

@@ -28,7 +28,7 @@ class RobustLoss:
         return self.network.apply({"params": params}, batch, noise, method=self._loss)  # type: ignore[return-value]
 
     def _loss(self, network: Network, batch: Batch, noise: Array) -> tuple[Array, Scalars]:
-        (logits, emissions), targets = network(batch.words, noise), batch.targets
+        (logits, emissions, _), targets = network(batch.words, noise), batch.targets
         losses, notes = {}, {}
         if logits is not None:
             losses = intent_losses(logits, targets, self.paired)

@@ -9,6 +9,7 @@ from jax.sharding import Mesh
 
 from jaxslu.batches.chunks import CHARACTERS, chunks
 from jaxslu.batches.words import require_short
+from jaxslu.data.labels import is_out_of_scope
 from jaxslu.errors import DataError
 from jaxslu.models.params import Params
 from jaxslu.slu import nbest
@@ -29,6 +30,10 @@ class Model:
         self.normaliser = spec.normaliser
         self._decoder, self._reader = Decoder(spec, weights, mesh), Reader(spec)
         self._slots_of_intent = spec.slots_of_intent()
+        self.threshold = spec.calibration.threshold  # None in a model of format 1.
+        self._in_scope = np.array(
+            [self.threshold is None or not is_out_of_scope(name) for name in self.intents], bool
+        )
 
     def predict(
         self,
@@ -47,6 +52,7 @@ class Model:
           intents: choose among these alone. Their confidences stay as they are.
           restrict_slots: allow only the slot types that the chosen intent had in training.
           threshold: reject an item, with no intent and no slots, if its confidence is lower.
+            `model.threshold` is the one that marks an item `out_of_scope`.
         """
         if isinstance(texts, str):
             raise TypeError("predict takes a list of texts: write predict([text])")
@@ -91,9 +97,10 @@ class Model:
         words = list(map(self.normaliser.words, texts))
         sentences = [[word.form for word in own] for own in words]
         shown = list(map(self.spec.read, texts)) if self.spec.cased else sentences
-        ranked, taggings = self._decode(self._decoder.score(shown), sizes, options)
+        ranked, sure, taggings = self._decode(self._decoder.score(shown), sizes, options)
         starts = itertools.accumulate(sizes, initial=0)
-        for request, start, size, intents in zip(requests, starts, sizes, ranked, strict=False):
+        answers = zip(requests, starts, sizes, ranked, sure, strict=False)
+        for request, start, size, intents, confidence in answers:
             at, own = start, slice(start, start + size)
             if size > 1:
                 at += nbest.choose(sentences[own], taggings[0][own])
@@ -101,36 +108,39 @@ class Model:
             if self.normaliser.says_nothing(words[at]):
                 yield Prediction(text, asr_index=index, readings=() if options.top_k else None)
                 continue
-            (intent, confidence), readings = intents[0], None
+            intent, readings, is_foreign = intents[0][0], None, False
+            if confidence is not None and self.threshold is not None:
+                is_foreign = confidence < self.threshold or is_out_of_scope(intent)
             slots = self._reader.slots(text, words[at], taggings[0][at][0])
             if confidence is not None and confidence < options.threshold:
                 intent, slots = None, ()
             if options.top_k:
                 paths = [each[at] for each in taggings]
                 readings = self._reader.readings(text, words[at], intents, paths, options.top_k)
-            yield Prediction(text, intent, confidence, slots, index, readings)
+            yield Prediction(text, intent, confidence, slots, index, readings, is_foreign)
 
     def _decode(
         self, scored: Scored, sizes: list[int], options: Options
-    ) -> tuple[list[list[Intent]], list[list[list[Tagging]]]]:
-        """Each request's best intents; and each text's taggings, under each rank of intent.
+    ) -> tuple[list[list[Intent]], list[float | None], list[list[list[Tagging]]]]:
+        """Each request's best intents and confidence; and each text's taggings, by rank of intent.
 
         Unless the intent restricts the slots, the one rank serves for all.
         """
         allowed = np.ones((1, len(scored.lengths), len(self.slot_types)), bool)
         ranked: list[list[Intent]] = [[(None, None)]] * len(sizes)
+        sure: list[float | None] = [None] * len(sizes)
         if self.intents:
-            logits = self.spec.calibration.intent_logits(
-                scored.logits, scored.lengths, scored.novel
-            )
+            logits = scored.calibrated(self.spec.calibration)
             chances = softmax(nbest.pool(logits, scored.lengths, np.array(sizes)))
+            real = options.intents[self._in_scope[options.intents]]
+            sure = chances[:, real].max(axis=1, initial=0).tolist()
             order = np.argsort(-chances[:, options.intents], axis=1, kind="stable")
             best = options.intents[order[:, : options.top_k or 1]]
             pairs = zip(best.tolist(), np.take_along_axis(chances, best, 1).tolist(), strict=True)
             ranked = [[(self.intents[n], p) for n, p in zip(*own, strict=True)] for own in pairs]
             if options.restrict_slots:
                 allowed = self._slots_of_intent[np.repeat(best, sizes, axis=0).T]
-        return ranked, [self._decoder.tag(scored, own, options.top_k) for own in allowed]
+        return ranked, sure, [self._decoder.tag(scored, own, options.top_k) for own in allowed]
 
 
 def _request(item: str | Sequence[str], at: int) -> Request:

@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+import jax
 import jax.numpy as jnp
 from flax import linen as nn
 from jaxtyping import Array, Float, UInt32
@@ -13,12 +14,15 @@ from jaxslu.encoders import EncoderNetwork
 from jaxslu.models import CRF, dense
 from jaxslu.models.crf_layer import span_ends
 
+LIKENESS_SCALE = 16.0
+
 
 class Scores(NamedTuple):
     """None for a head that the network lacks."""
 
     intents: Float[Array, "batch intents"] | None
     emissions: Float[Array, "batch time tags"] | None
+    summaries: Float[Array, "batch size"]  # Of length 1. Only a `LikenessHead` has any columns.
 
 
 class Lattice(NamedTuple):
@@ -49,13 +53,36 @@ class IntentHead(nn.Module):
         return dense(self.intents, "logits", self.dtype)(hidden).astype(jnp.float32)
 
 
+class LikenessHead(nn.Module):
+    """The cosine between a sentence and each intent's prototype.
+
+    Prototypes start at the means of their rows, so no random head spoils a pretrained encoder, and
+    the loss is a contrastive one: it draws an intent's rows together and others apart.
+    """
+
+    intents: int
+
+    @nn.compact
+    def __call__(self, summaries: Float[Array, "batch size"]) -> Float[Array, "batch intents"]:
+        shape = self.intents, summaries.shape[-1]
+        prototypes = self.param("prototypes", nn.initializers.uniform(1), shape)
+        return LIKENESS_SCALE * summaries @ _unit(prototypes).T
+
+
+def _unit(vectors: Float[Array, "rows size"]) -> Float[Array, "rows size"]:
+    return vectors * jax.lax.rsqrt((vectors * vectors).sum(axis=1, keepdims=True) + 1e-6)
+
+
 class Network(nn.Module):
     encoder: EncoderNetwork
     intents: int  # 0 leaves a head out.
     slot_types: int
+    by_likeness: bool = False
 
     def setup(self) -> None:
-        if self.intents:
+        if self.by_likeness:
+            self.likeness = LikenessHead(self.intents)
+        elif self.intents:
             self.intent_head = IntentHead(self.intents, self.encoder.dtype)
         if self.slot_types:
             tags = bio_tags([str(number) for number in range(self.slot_types)])
@@ -66,10 +93,12 @@ class Network(nn.Module):
         states = self.encoder(words, noise)
         if self.slot_types and self.is_initializing():
             self.crf.scores()  # Makes its parameters without tracing a loss.
-        return Scores(
-            self.intent_head(states) if self.intents else None,
-            self.emissions(states).astype(jnp.float32) if self.slot_types else None,
-        )
+        emissions = self.emissions(states).astype(jnp.float32) if self.slot_types else None
+        if self.by_likeness:
+            summaries = _unit(states.sum(axis=1, dtype=jnp.float32))
+            return Scores(self.likeness(summaries), emissions, summaries)
+        logits = self.intent_head(states) if self.intents else None
+        return Scores(logits, emissions, jnp.zeros((states.shape[0], 0)))
 
     def tag(self, lattice: Lattice, k: int | None = None) -> Tagged:
         """The best path, or the best `k` with their probabilities, which are otherwise NaN."""

@@ -34,10 +34,11 @@ class Reading:
 class Prediction:
     text: str  # The input, untouched; of an n-best list, the hypothesis that the slots point into.
     intent: str | None = None  # None without words, without an intent head, or if rejected.
-    confidence: float | None = None  # The calibrated probability of the likeliest intent.
+    confidence: float | None = None  # The calibrated probability of the likeliest intent in scope.
     slots: tuple[PredictedSlot, ...] = ()
     asr_index: int | None = None  # Where `text` stands in the n-best list, if one was given.
     readings: tuple[Reading, ...] | None = None  # With `top_k`.
+    out_of_scope: bool = False  # Whether it seems to have none of the intents. JSON omits False.
 
     def to_json(self) -> dict[str, Any]:
         slots = [slot.to_json() for slot in self.slots]
@@ -47,6 +48,8 @@ class Prediction:
             "confidence": self.confidence,
             "slots": slots,
         }
+        if self.out_of_scope:
+            record["out_of_scope"] = True
         if self.asr_index is not None:
             record["asr_index"] = self.asr_index
         if self.readings is not None:

@@ -57,7 +57,8 @@ class UtteranceReader(Reader[Example]):
 
     def splits(self, normaliser: Normaliser) -> Parts[Example]:
         parts = super().splits(normaliser)
-        synonyms = self._corpora[self.paths()["train"]].learn_synonyms(parts.train)
+        learned = parts.train + parts.dev if parts.held_out else parts.train
+        synonyms = self._corpora[self.paths()["train"]].learn_synonyms(learned)
         self._log_notes()
         return parts._replace(synonyms=synonyms)
 

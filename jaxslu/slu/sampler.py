@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from jaxtyping import Float, Int, UInt32
+from jaxtyping import Bool, Float, Int, UInt32
 
 from jaxslu.batches.buckets import choose_shapes
 from jaxslu.batches.plan import NOTHING, SAMPLED_BATCHES, Dealt, make_plan
@@ -35,8 +35,16 @@ class Sampler:
     the expected loss is that of a draw from the whole list, and no text is computed twice.
     """
 
-    def __init__(self, corpus: Encoded, spec: Spec, blueprint: Blueprint, config: Config) -> None:
+    def __init__(
+        self,
+        corpus: Encoded,
+        kept: Bool[np.ndarray, " rows"],
+        spec: Spec,
+        blueprint: Blueprint,
+        config: Config,
+    ) -> None:
         self.arrays = arrays = corpus.arrays
+        self.kept = kept
         self.batch_size, self.rows = config.train.batch_size, len(arrays.intents)
         # A row without hypotheses counts as heard right, or its intent would seem rarer than it is.
         self.equal = np.where(arrays.heard > 0, arrays.equal, 1)
@@ -48,13 +56,7 @@ class Sampler:
 
         self.speller = blueprint.speller
         self.needed = np.append(positions_of(self.speller, arrays.words, arrays.offsets), 0)
-        require_fit(
-            self.needed,
-            spec.encoder.most_positions,
-            lambda at: [
-                corpus.words[n] for n in arrays.words[arrays.offsets[at] :][: self.lengths[at]]
-            ],
-        )
+        require_fit(self.needed, spec.encoder.most_positions, corpus.sequence)
         self.intent_ids = _renumber(corpus.intents, spec.intents)
         self.tag_ids = _renumber(bio_tags(corpus.slot_types), bio_tags(spec.slot_types))
         self.unknown_is_outside = config.loss.pseudo_labels == "plain"
@@ -75,10 +77,10 @@ class Sampler:
         counts[:, 0] |= (self.equal > 0) & bool(loss["intent_asr"])
         if not has_words.any():
             raise UserError("no training row has any words")
-        self.shown = np.flatnonzero(has_words & counts)
+        self.shown = np.flatnonzero(has_words & counts & kept[:, None])
         if not (self.paired or len(self.shown)):
             raise UserError("these loss weights leave no training row with any weight")
-        self._plan(np.flatnonzero(has_words), config.train.epochs, blueprint.compile_cost)
+        self._plan(np.flatnonzero(has_words), blueprint.epochs, blueprint.compile_cost)
 
     def deal(self, rng: np.random.Generator) -> Dealt:
         return self.plan.deal(self._items, self.needed, rng)
@@ -96,10 +98,11 @@ class Sampler:
 
     def _items(self, rng: np.random.Generator) -> Int[np.ndarray, "items sequences"]:
         """What is shuffled: pairs, or else the single sequences that count in the loss."""
-        return self._draw(rng) if self.paired else self._draw(rng).take(self.shown)[:, None]
+        drawn = self._draw(rng)
+        return drawn[self.kept] if self.paired else drawn.take(self.shown)[:, None]
 
     def _plan(self, with_words: np.ndarray, epochs: int, compile_cost: float) -> None:
-        """Shapes follow all the data, whatever the seed and recipe, so runs share a program."""
+        """Shapes follow all the data, so that seeds, recipes and folds share a program."""
 
         def everything(rng: np.random.Generator) -> np.ndarray:
             return self._draw(rng).take(with_words)[:, None]

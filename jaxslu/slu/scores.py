@@ -7,9 +7,13 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
+import numpy as np
+
 from jaxslu.data import Example
+from jaxslu.data.labels import is_out_of_scope
 from jaxslu.data.records import to_record
-from jaxslu.report.blocks import Cases
+from jaxslu.report.blocks import Cases, Table
+from jaxslu.slu.advice import about_intents, lost_words
 from jaxslu.slu.cases import cases
 from jaxslu.slu.predictions import PredictedSlot, Prediction
 from jaxslu.slu.references import extent, reference_of, spans_of, values_of
@@ -21,11 +25,14 @@ from jaxslu.text import Normaliser
 if TYPE_CHECKING:
     from jaxslu.slu.model import Model
 
+RECALL, AUROC = "out_of_scope_recall", "out_of_scope_auroc"
+
 
 class Answer(NamedTuple):
     prediction: Prediction
     has_intents: bool = True  # Whether the system gives any at all.
     has_slots: bool = True
+    has_foreign: bool = False  # Whether one of its intents is for requests out of scope.
 
     @property
     def text(self) -> str:
@@ -38,6 +45,7 @@ class SluScorer(Scorer[Example, "Model", Answer]):
         "slot_f1": "slot F1",
         "slot_value_f1": "slot value F1",
         "frame_accuracy": "frame accuracy",
+        RECALL: "out-of-scope recall",
     }
     heads: ClassVar = {"intent": Head("intent_accuracy"), "slots": Head("slot_f1", "slot_value_f1")}
     chosen_by = ("intent_accuracy", "slot_f1")
@@ -51,21 +59,28 @@ class SluScorer(Scorer[Example, "Model", Answer]):
         texts = ([own] if isinstance(own, str) else own for own in requests)
         with model.naming(zip(sources, texts, strict=True)):
             found = model.predict(requests)
-        return [Answer(own, bool(model.intents), bool(model.slot_types)) for own in found]
+        has = bool(model.intents), bool(model.slot_types), any(map(is_out_of_scope, model.intents))
+        return [Answer(own, *has) for own in found]
 
     def given(self, predictions: Sequence[Example]) -> Iterator[Answer]:
         """The readers keep no confidences."""
         has_intents = any(row.intent is not None for row in predictions)
         has_slots = any(row.slots is not None for row in predictions)
+        has_foreign = any(is_out_of_scope(row.intent) for row in predictions)
         for row in predictions:
             slots = tuple(
                 PredictedSlot(start, end, kind, row.text[start:end], math.nan, resolved)
                 for start, end, kind, resolved in row.slots or ()
             )
-            yield Answer(Prediction(row.text, row.intent, None, slots), has_intents, has_slots)
+            yield Answer(
+                Prediction(row.text, row.intent, None, slots), has_intents, has_slots, has_foreign
+            )
 
     def mark(self, row: Example, answer: Answer) -> list[Mark]:
         marks = []
+        is_foreign = answer.has_intents and is_out_of_scope(row.intent)
+        if is_foreign and not answer.has_foreign:  # It has no right intent to give.
+            return [Mark({RECALL: (_rejects(answer.prediction), 1)})]
         if answer.has_intents and row.intent is not None:
             marks.append(_mark_intent(row.intent, answer.prediction))
         if answer.has_slots and row.slots is not None:
@@ -74,6 +89,8 @@ class SluScorer(Scorer[Example, "Model", Answer]):
         if marks:
             exact = (ratios.get(name, (0, 0)) for name in ("intent_accuracy", "slot_value_f1"))
             ratios["frame_accuracy"] = all(above == below for above, below in exact), 1
+        if is_foreign:
+            ratios[RECALL] = _rejects(answer.prediction), 1
         wanted, given = [w for m in marks for w in m.wanted], [g for m in marks for g in m.given]
         return [Mark(ratios, wanted, given)]
 
@@ -97,7 +114,31 @@ class SluScorer(Scorer[Example, "Model", Answer]):
             f1s, supports = [own.f1 for own in intents], [own.wanted for own in intents]
             scores["intent_f1"] = statistics.fmean(f1s, supports)
             scores["intent_macro_f1"] = statistics.fmean(f1s)
+        answers: tuple[list[Prediction], ...] = [], []
+        for row, answer, _ in tally.rows:
+            if row.intent is not None and answer.has_intents:
+                answers[is_out_of_scope(row.intent)].append(answer.prediction)
+        if all(answers):
+            scores["false_rejections"] = statistics.fmean(map(_rejects, answers[0]))
+            if any(own.confidence for own in answers[0]):
+                sure = ([own.confidence or 0 for own in kind] for kind in answers)
+                scores[AUROC] = _auroc(*sure)
         return scores
+
+    def notes(self, scores: Mapping[str, float], view: str) -> list[str]:
+        if AUROC not in scores:
+            return []
+        rejected = f"{scores['false_rejections']:.1%} of the others are rejected"
+        return [f"Out of scope, on {view}: AUROC {100 * scores[AUROC]:.2f}; {rejected}."]
+
+    def advice(self, views: Mapping[str, Tally[Example, Answer]]) -> list[Table]:
+        answered = {
+            view: [(row, own.prediction) for row, own, _ in tally.rows]
+            for view, tally in views.items()
+        }
+        real = [own for own in answered.get(ASR, ()) if not own[0].simulated]
+        tables = about_intents(answered[TRANSCRIPT], self.normaliser)
+        return [own for own in (*tables, lost_words(real, self.normaliser)) if own.rows]
 
     def details(self, tallies: Mapping[str, Tally[Example, Answer]], view: str) -> list[Cases]:
         shown = {
@@ -107,9 +148,23 @@ class SluScorer(Scorer[Example, "Model", Answer]):
         return cases(shown, view, self.normaliser)
 
 
+def _rejects(answer: Prediction) -> bool:
+    return answer.out_of_scope or answer.intent is None or is_out_of_scope(answer.intent)
+
+
+def _auroc(higher: Sequence[float], lower: Sequence[float]) -> float:
+    """The chance that one of the first exceeds one of the second; a tie counts half."""
+    ranked = np.sort(lower)
+    below = np.searchsorted(ranked, higher) + np.searchsorted(ranked, higher, "right")
+    return float(below.mean() / 2 / len(lower))
+
+
 def _mark_intent(intent: str, answer: Prediction) -> Mark:
     hit = answer.intent == intent
-    given = [Guess("intent", answer.intent, hit, answer.confidence)] if answer.intent else []
+    sure = answer.confidence
+    if sure is not None and answer.out_of_scope and is_out_of_scope(answer.intent):
+        sure = 1 - sure
+    given = [Guess("intent", answer.intent, hit, sure)] if answer.intent else []
     return Mark({"intent_accuracy": (hit, 1)}, [("intent", intent)], given)
 
 

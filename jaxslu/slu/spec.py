@@ -26,13 +26,15 @@ class Spec:
     familiar_words: Sequence[str] = ()  # Those of the training transcripts, in lower case.
     calibration: Calibration = Calibration()  # noqa: RUF009
     cased: bool = False  # Whether the encoder is shown capitals.
+    blended: bool = False  # Whether a linear model has its say in the intents.
 
     def read(self, text: str) -> list[str]:
         """The words that the encoder is given."""
         return self.normaliser.cased(text) if self.cased else self.normaliser.forms(text)
 
     def network(self, encoder: encoders.EncoderNetwork) -> Network:
-        return Network(encoder, len(self.intents), len(self.slot_types))
+        by_likeness = self.blended and self.encoder.pretrained
+        return Network(encoder, len(self.intents), len(self.slot_types), by_likeness)
 
     def slots_of_intent(self) -> Bool[np.ndarray, "intents slot_types"]:
         """An intent whose rows had no slot labels may have any slot."""

@@ -9,8 +9,8 @@ from jaxslu.data.example import Row
 from jaxslu.tasks.bootstrap import Draws, Estimate
 from jaxslu.tasks.records import Json, as_json
 from jaxslu.tasks.scorer import ASR, NBEST, TRANSCRIPT, Model, Request, Scorer
-from jaxslu.tasks.tally import Answer, Tally
-from jaxslu.tasks.verdict import Verdict, is_loss
+from jaxslu.tasks.tally import Answer, LabelCounts, Tally
+from jaxslu.tasks.verdict import Verdict, is_loss, is_lost
 
 PAIRED = "transcript_paired"  # The transcripts that have a hypothesis, if only some do.
 
@@ -25,6 +25,7 @@ class Evaluation:
     unseen: Mapping[str, list[str]]  # Labels of these rows that the model never learned.
     baseline: "Evaluation | None" = None
     margin: float = 0.0
+    folds: int = 1  # How many models each scored their own part of the rows.
 
     def against(self, baseline: "Evaluation", margin: float) -> Self:
         """The baseline was scored on the same rows."""
@@ -80,15 +81,42 @@ class Evaluation:
             if metric in clean
         }
 
+    def chosen_by(self) -> dict[str, float]:
+        """The scores whose mean decides between epochs, and between settings."""
+        return {
+            f"{view}_{name}": tally.ratios[name]
+            for view, tally in self.views.items()
+            for name in self.scorer.chosen_by
+            if name in tally.ratios
+        }
+
     def regressions(self) -> list[str]:
         """Where the model is worse than its baseline, in words."""
         watched = {head.metric for head in self.scorer.heads.values()}
-        return [
+        losses = [
             f"{self.scorer.metrics[name]} on {self.title(view)} {100 * gain.value:+.2f}"
             for view, gains in self.gains.items()
             for name, gain in gains.items()
-            if name in watched and is_loss(gain, view, self.margin)
+            if name in watched and is_loss(gain, self.margin)
         ]
+        return losses + [
+            f"the {kind} {label} is never found on {self.title(view)}"
+            for view, theirs in (self.baseline.views.items() if self.baseline else ())
+            for kind, labels in theirs.labels.items()
+            for label, before in labels.items()
+            if is_lost(self.views[view].labels.get(kind, {}).get(label, LabelCounts()), before)
+        ]
+
+    def changes(self) -> Iterator[Json]:
+        """Each row that only one of the model and its baseline gets right, broken ones first."""
+        for change, was_right in ("broken", True), ("fixed", False):
+            for view, theirs in self.baseline.views.items() if self.baseline else ():
+                for own, old in zip(self.views[view].rows, theirs.rows, strict=True):
+                    if self.scorer.is_right(old) == was_right != self.scorer.is_right(own):
+                        record, now = self.scorer.records(own.row, own.answer)
+                        before = self.scorer.records(old.row, old.answer)[1]
+                        place = {"change": change, "input": view, "source": own.row.source}
+                        yield place | {"row": record, "baseline": before, "model": now}
 
     def title(self, view: str) -> str:
         hypotheses = "simulated hypotheses" if self.simulated else "hypotheses"
@@ -99,6 +127,8 @@ class Evaluation:
         record = self._scores_json() | {"intervals": as_json(self.intervals)}
         if self.name == "dev":  # They chose the model, so nobody should take them for a test.
             record["split"] = "dev"
+        if self.folds > 1:
+            record["folds"] = self.folds
         if any(self.unseen.values()):
             record["unseen"] = self.unseen
         if self.baseline:
@@ -120,6 +150,17 @@ class Evaluation:
     def _scores_json(self) -> Json:
         record: Json = dict(self.scores)
         return record.pop(next(iter(record))) | record if self.scorer.is_flat else record
+
+
+def pooled(parts: Sequence[Evaluation]) -> Evaluation:
+    """The folds of a cross-validation as one."""
+    views, unseen = {}, {}
+    for view in dict.fromkeys(view for own in parts for view in own.views):
+        rows = [row for own in parts if view in own.views for row in own.views[view].rows]
+        views[view] = Tally(rows, parts[0].scorer.normaliser)
+    for kind in parts[0].unseen:
+        unseen[kind] = sorted({label for own in parts for label in own.unseen[kind]})
+    return dataclasses.replace(parts[0], views=views, unseen=unseen, folds=len(parts))
 
 
 def evaluate_model[R: Row, M: Model, A: Answer](

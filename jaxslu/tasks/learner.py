@@ -2,7 +2,8 @@
 
 import abc
 import logging
-from typing import Protocol
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
 
 import jax
 import numpy as np
@@ -22,7 +23,7 @@ from jaxslu.tasks.cache import cached
 from jaxslu.tasks.calibration import Curve
 from jaxslu.tasks.continuing import normaliser_for, starting_point
 from jaxslu.tasks.contract import Task
-from jaxslu.tasks.evaluation import Evaluation, evaluate_model
+from jaxslu.tasks.evaluation import Evaluation, evaluate_model, pooled
 from jaxslu.tasks.options import Options
 from jaxslu.tasks.records import Json
 from jaxslu.tasks.scorer import Model
@@ -33,6 +34,13 @@ from jaxslu.training.contract import Objective, Sampler
 log = logging.getLogger(__name__)
 
 
+class Trial[R](NamedTuple):
+    """A model, with rows that it has not learned."""
+
+    saved: SavedModel
+    rows: list[R]
+
+
 class Learner[R: Row, M: Model, C](abc.ABC):
     """`C` is the task's corpus: its training rows as numbers. A model that is counted, and not
     trained, needs no more than this class."""
@@ -40,13 +48,17 @@ class Learner[R: Row, M: Model, C](abc.ABC):
     # The kinds of label whose confidences get a `Curve`. `Task.restore` finds it in the spec.
     calibrated: tuple[str, ...] = ()
     hears_marks = False  # Whether a simulated dev or test hypothesis keeps periods and commas.
+    folds: Sequence[
+        "Learner[R, M, C]"
+    ] = ()  # Under cross-validation, each leaves out its own dev rows.
 
     def __init__(self, task: Task[R, M], config: Config, before: SavedModel | None = None) -> None:
         if config.train.init_from and not before:
             raise UserError("a counted model cannot continue from another; unset train.init_from")
         self.task, self.config, self.before = task, config, before
         self.normaliser = normaliser_for(config, before)
-        self.corpus, self.dev, self.test, self.normaliser = self._prepared()
+        self.corpus, self.normaliser, parts = self._prepared()
+        self.dev, self.test, self.held_out = parts.dev, parts.test, parts.held_out
         self.scorer = task.scorer(self.normaliser, Options())
 
     @abc.abstractmethod
@@ -74,8 +86,16 @@ class Learner[R: Row, M: Model, C](abc.ABC):
         """The spoken form, with whatever it learns from the training rows."""
         return normaliser
 
-    def calibration(self, weights: Params) -> dict[str, float]:
-        """Any that a `Curve` cannot give, fitted on the dev rows."""
+    def arranged(self, parts: Parts[R]) -> Parts[R]:
+        """For cross-validation, every training row is a dev row too."""
+        return parts
+
+    def completed(self, saved: SavedModel, more: Sequence[R] = ()) -> SavedModel:
+        """With any part that is solved for after the last step, on the corpus and `more` rows."""
+        return saved
+
+    def calibration(self, trials: Sequence[Trial[R]]) -> dict[str, float]:
+        """Any that a `Curve` cannot give."""
         return {}
 
     def cache_key(self) -> list[object] | None:
@@ -83,16 +103,32 @@ class Learner[R: Row, M: Model, C](abc.ABC):
         a task outside this package: the cache notices changes to jaxslu's code only."""
         return None
 
-    def export(self, params: Params) -> SavedModel:
-        """The model, calibrated on the dev rows' transcripts and best hypotheses together."""
-        saved = self._saved(jax.device_get(params))
-        calibration = saved.spec["calibration"] = self.calibration(saved.weights)
+    def trials(self, params: Params, of_folds: Sequence[Params] = ()) -> list[Trial[R]]:
+        """Calibrated on all their rows' transcripts and best hypotheses together."""
+        trials = [
+            Trial(own.completed(own._saved(jax.device_get(weights))), own.dev)
+            for own, weights in [*zip(self.folds, of_folds, strict=True)] or [(self, params)]
+        ]
+        calibration = self.calibration(trials)
+        for trial in trials:
+            trial.saved.spec["calibration"] = calibration
         if self.calibrated:
-            views = self._evaluate(saved, self.dev, "dev").views.values()
+            views = self.on_dev(trials).views.values()
             outcomes = Tally([row for own in views for row in own.rows], self.normaliser).outcomes
             for kind in filter(outcomes.__contains__, self.calibrated):
                 calibration |= Curve.fit(outcomes[kind]).to_json(kind)
-        return saved
+        return trials
+
+    def export(self, params: Params, trials: Sequence[Trial[R]] = ()) -> SavedModel:
+        """With the trials' calibration. Rows that were only held out are learned after all."""
+        tried = (trials or self.trials(params))[0].saved
+        if not self.held_out:
+            return tried
+        saved = self.completed(self._saved(jax.device_get(params)), [] if self.folds else self.dev)
+        return saved._replace(spec=saved.spec | {"calibration": tried.spec["calibration"]})
+
+    def on_dev(self, trials: Sequence[Trial[R]]) -> Evaluation:
+        return pooled([self._evaluate(saved, rows, "dev") for saved, rows in trials])
 
     def evaluate(self, saved: SavedModel) -> Evaluation:
         """On the test rows or, where there are none, on the dev rows."""
@@ -107,19 +143,21 @@ class Learner[R: Row, M: Model, C](abc.ABC):
         model = self.task.restore(saved, data_mesh())
         return evaluate_model(self.scorer, model, rows, name, lists=False)
 
-    def _prepared(self) -> tuple[C, list[R], list[R], Normaliser]:
+    def _prepared(self) -> tuple[C, Normaliser, Parts[R]]:
         config, reader = self.config, self.task.reader(self.config)
         is_heard = self.hears or config.compare_baseline  # Rivals are scored on the same rows.
 
         @paused_gc()
-        def prepare() -> tuple[C, list[R], list[R], Normaliser]:
-            parts = reader.splits(self.normaliser)
+        def prepare() -> tuple[C, Normaliser, Parts[R]]:
+            parts = self.arranged(reader.splits(self.normaliser))
             self.normaliser = self.fitted(self.normaliser, parts.train)
             hearing = Hearing(parts, self.normaliser, self.asr, is_heard)
             corpus = self.encode(hearing.parts, hearing)
             dev, test = (hearing.scored(rows, self.hears_marks) for rows in hearing.parts[1:3])
-            log.info(f"{hearing.describe()}, {len(dev):,} dev, {len(test):,} test.")
-            return corpus, dev, test, self.normaliser
+            held = " (held out in turn)" if parts.dev is parts.train else " (held out)"
+            held *= parts.held_out
+            log.info(f"{hearing.describe()}, {len(dev):,} dev{held}, {len(test):,} test.")
+            return corpus, self.normaliser, parts._replace(train=[], dev=dev, test=test)
 
         if (key := self.cache_key()) is None:
             return prepare()
@@ -145,24 +183,18 @@ class NetworkLearner[R: Row, M: Model, C](Learner[R, M, C]):
         self.origin = encoders.choose(config, before and (before.spec["encoder"], before.weights))
         super().__init__(task, config, before)
 
-    def draw_up(self, words: list[str], uses: np.ndarray) -> None:
+    def draw_up(self, words: list[str], uses: np.ndarray, rows: int = 0) -> None:
         """`words` are the corpus's different words, and `uses` how often an epoch shows each."""
-        own = self.blueprint = encoders.draw_up(self.config, self.origin, words, uses)
-        self.dtype, self.work, self.encoder_rate = own.module.dtype, own.spec.work, own.rate
-        self.frozen_table = own.frozen_table
+        own = self.blueprint = encoders.draw_up(self.config, self.origin, words, uses, rows)
+        self.dtype, self.work, self.frozen_table = own.module.dtype, own.spec.work, own.frozen_table
+        self.epochs, self.rates = own.epochs, (own.head_rate, own.rate)
 
     def rehearse(self, params: Params) -> None:
         """For a task that can tell which shapes its dev rows will need."""
 
     def dev_scores(self, params: Params) -> dict[str, float]:
         """On transcripts and on hypotheses, for a baseline as for its rival."""
-        views = self._evaluate(self._saved(params), self.dev, "dev").views
-        return {
-            f"{view}_{name}": tally.ratios[name]
-            for view, tally in views.items()
-            for name in self.scorer.chosen_by
-            if name in tally.ratios
-        }
+        return self._evaluate(self._saved(params), self.dev, "dev").chosen_by()
 
     def weights(self, params: Params) -> Params:
         return self.blueprint.weights(params)

@@ -73,6 +73,14 @@ class Scorer[R: Row, M: Model, A: Answer](abc.ABC):
         """More for the report, from the tallies of "model" and any "baseline" on one view."""
         return ()
 
+    def advice(self, views: Mapping[str, Tally[R, A]]) -> Sequence[Block]:
+        """What to do next, from the dev rows. Nobody should tune on test rows."""
+        return ()
+
+    def notes(self, scores: Mapping[str, float], view: str) -> Sequence[str]:
+        """For under the table of scores."""
+        return ()
+
     def matched(self, predictions: Sequence[R], rows: Sequence[R]) -> Sequence[R]:
         """One prediction for each row."""
         return match_rows(predictions, rows, self.normaliser)

@@ -1,14 +1,16 @@
 """An evaluation of any task, as the tables of the terminal and the report."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from jaxslu.report.blocks import Block, Table, percent
 from jaxslu.tasks.bootstrap import Estimate
 from jaxslu.tasks.evaluation import PAIRED, Evaluation
+from jaxslu.tasks.records import Json
 from jaxslu.tasks.reliability import Outcomes, reliability_plot, threshold_table
 from jaxslu.tasks.scorer import ASR, NBEST
 from jaxslu.tasks.tally import LabelCounts
 
+CHANGES_SHOWN = 30
 WER_BANDS = {"no errors": 0, "up to 25%": 0.25, "25 to 50%": 0.5, "over 50%": float("inf")}
 SIMULATED = "Simulated errors cannot show that a model withstands a real recogniser."
 NO_INTERVALS = "No intervals: one text, or one group, leaves nothing to resample."
@@ -24,6 +26,17 @@ def summary(result: Evaluation) -> Table:
     header = ["input", "score, %", *models, *(["gain"] if result.baseline else []), "95% interval"]
     findings = [f"{_head_title(result, head)}: {own}." for head, own in result.verdicts.items()]
     return Table(f"Scores on {result.name}", header, rows, [*_notes(result)], findings, labels=2)
+
+
+def changes(result: Evaluation, changed: Sequence[Json]) -> Table:
+    """Of `result.changes()`."""
+    rows = [
+        [own["change"], result.title(own["input"]), own["source"], own["row"]["text"][:60]]
+        for own in changed[:CHANGES_SHOWN]
+    ]
+    broken = sum(own["change"] == "broken" for own in changed)
+    note = f"{broken:,} broken, {len(changed) - broken:,} fixed. --json lists all, with answers."
+    return Table("Rows that changed", ["", "input", "row", "text"], rows, [note], labels=4)
 
 
 def details(result: Evaluation) -> Iterator[Block]:
@@ -44,6 +57,10 @@ def _notes(result: Evaluation) -> Iterator[str]:
     views = [view for view in result.views if view != NBEST]  # It has the rows of ASR.
     counts = "; ".join(f"{scores[view]['rows']:,} {result.title(view)}" for view in views)
     yield f"{counts} at {scores[ASR]['wer']:.1%} WER." if ASR in scores else f"{counts}."
+    if result.folds > 1:
+        yield f"Cross-validated in {result.folds} folds. The saved model learned from every row."
+    for view in views:
+        yield from result.scorer.notes(scores[view], result.title(view))
     if all(each.low is None for own in result.intervals.values() for each in own.values()):
         yield NO_INTERVALS
     for kind, views_outcomes in _outcomes(result).items():

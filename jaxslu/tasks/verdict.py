@@ -4,7 +4,9 @@ from typing import NamedTuple
 
 from jaxslu.tasks.bootstrap import Estimate
 from jaxslu.tasks.records import Json
-from jaxslu.tasks.scorer import TRANSCRIPT
+from jaxslu.tasks.tally import LabelCounts
+
+LEAST_LOST = 5  # Fewer rows of a label may all be lost by chance.
 
 
 class Verdict(NamedTuple):
@@ -37,6 +39,14 @@ class Verdict(NamedTuple):
         }
 
 
-def is_loss(gain: Estimate, view: str, margin: float) -> bool:
-    """A fall of more than the margin or, on hypotheses, any fall that is beyond doubt."""
-    return round(gain.value, 9) < -margin or (view != TRANSCRIPT and gain.is_below(0))
+def is_loss(gain: Estimate, margin: float) -> bool:
+    """A fall of more than the margin, which the choice of rows cannot explain.
+
+    Two seeds differ by more than a point on a small set, and by more than nothing on a large one.
+    """
+    return round(gain.value, 9) < -margin and (gain.high is None or gain.is_below(0))
+
+
+def is_lost(now: LabelCounts, before: LabelCounts) -> bool:
+    """A label that was mostly found, and now never is. One among many hardly moves a score."""
+    return not now.hits and before.hits >= max(LEAST_LOST, before.wanted / 2)

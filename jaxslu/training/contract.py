@@ -54,8 +54,11 @@ class Trainee(Protocol):
         """The encoder's multiplications for each position."""
 
     @property
-    def encoder_rate(self) -> float:
-        """The peak learning rate of the encoder and the word table."""
+    def epochs(self) -> int: ...
+
+    @property
+    def rates(self) -> tuple[float, float]:
+        """The peak learning rates: of the heads, and of the encoder with the word table."""
 
     @property
     def frozen_table(self) -> Float[np.ndarray, "rows size"] | None:
@@ -69,4 +72,4 @@ class Trainee(Protocol):
         """Runs while the step compiles, so that what `dev_scores` needs can compile beside it."""
 
     def dev_scores(self, params: Params) -> dict[str, float]:
-        """Scores to log. The model with the highest mean of them is kept."""
+        """Scores to log. The model with the highest mean of them is kept, or with none the last."""

@@ -29,7 +29,7 @@ class Feed:
         self._members = [_Member(*pair) for pair in zip(tasks, configs, strict=True)]
         self._plan, self._train = tasks[0].sampler.plan, configs[0].train
         self._order = functools.lru_cache(1)(self._plan.order)
-        self.total = self._train.epochs * self._plan.steps
+        self.total = tasks[0].epochs * self._plan.steps
         self._blanks = [
             [member.blank(number) for member in self._members]
             for number in range(len(self._plan.shapes))
@@ -104,9 +104,9 @@ class Feed:
 class _Member:
     def __init__(self, task: Trainee, config: Config) -> None:
         self._sampler, self._seed, train = task.sampler, config.seed, config.train
-        self._total = train.epochs * task.sampler.plan.steps
+        self._total = task.epochs * task.sampler.plan.steps
         self._rising, self._noise = train.warmup * self._total, _bits(config.seed)
-        self._peak = train.learning_rate, task.encoder_rate, train.weight_decay, train.clip_norm
+        self._peak = *task.rates, train.weight_decay, train.clip_norm
         self._dealt = functools.lru_cache(LEAST_STEPS * 2)(self._deal)
 
     def blank(self, shape: int) -> Batch:

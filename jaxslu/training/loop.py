@@ -110,7 +110,7 @@ def lockstep_key(run: Run) -> tuple:
     """Equal for runs that can share every step."""
     task, train = run.task, run.config.train
     shapes = str((task.param_shapes(), jax.tree.map(np.shape, task.frozen_table)))
-    schedule = task.sampler.plan, run.position, train.epochs, train.checkpoint_steps
+    schedule = task.sampler.plan, run.position, task.epochs, train.checkpoint_steps
     return task.objective, shapes, schedule
 
 
@@ -123,7 +123,7 @@ def _train(trainer: Trainer, label: str, stop: threading.Event) -> None:
     with _progress_bar(label, steps) as bar:
         for call in calls:
             speed = call.utterances / (time.perf_counter() - since)
-            epoch = f"{(call.steps.stop - 1) // first.per_epoch + 1}/{first.config.train.epochs}"
+            epoch = f"{(call.steps.stop - 1) // first.per_epoch + 1}/{first.task.epochs}"
             bar.set_postfix_str(f"epoch {epoch}, {speed:,.0f} utt/s, loss {first.loss:.3f}", False)
             bar.update(len(call.steps))
             if is_saved := call.steps.stop in feed.saved:

@@ -42,7 +42,7 @@ class Run:
         step = self.checkpoints.latest_step()
         self.progress = Progress(**self.checkpoints.restore_progress(step)) if step else Progress()
         self.per_epoch = task.sampler.plan.steps
-        self.total_steps = config.train.epochs * self.per_epoch
+        self.total_steps = task.epochs * self.per_epoch
         if not 0 < self.progress.place < self.per_epoch:
             self.progress.place, self.progress.sums = 0, {}
         self.loss = float("nan")  # The mean of the last call.
@@ -98,9 +98,9 @@ class Run:
         kept = local_copy(state)  # The next call consumes `state`.
         if is_scored:
             dev = {f"dev/{k}": value for k, value in self.task.dev_scores(state.params).items()}
-            score = statistics.fmean(dev.values())
+            score = statistics.fmean(dev.values() or [0])
             is_best = all(score >= epoch.get("score", score) for epoch in progress.history)
-            progress.history[-1] |= dev | {"score": score}
+            progress.history[-1] |= dev and dev | {"score": score}
             self._best = kept.params if is_best else self._best
             self._log(dev)
         if is_writer():

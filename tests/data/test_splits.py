@@ -51,7 +51,7 @@ def test_hold_out_has_a_ceiling_and_a_floor(monkeypatch):
 
 def test_a_lone_training_file_is_split(write, data):
     path = write("a.csv", "text\n" + "".join(f"w{n}\n" for n in range(20)))
-    assert [len(part) for part in load_splits(data(train=path))] == [18, 2, 0, 0]
+    assert [len(part) for part in load_splits(data(train=path))[:3]] == [18, 2, 0]
 
 
 @pytest.mark.parametrize(
@@ -63,20 +63,20 @@ def test_a_path_with_several_splits_is_never_trained_on_whole(root, data, path, 
 
 
 def test_atis_hypotheses_stay_on_their_side_of_the_test_split(root, data):
-    train, dev, test, _ = load_splits(data(name="atis", root=str(root)))
+    train, dev, test, *_ = load_splits(data(name="atis", root=str(root)))
     assert [e.asr for e in train + dev] == [("to roam",), (), ("to burn",)]
     assert [e.asr for e in test] == [("",), ("two rome",), ()]
 
 
 def test_snips_joins_by_line_number_and_one_split_can_be_replaced(root, data, write):
     mine = write("mine.jsonl", [{"text": "mine"}])
-    train, dev, test, _ = load_splits(data(name="snips", root=str(root), test=mine))
+    train, dev, test, *_ = load_splits(data(name="snips", root=str(root), test=mine))
     assert [e.asr[0] for e in train + dev] == ["i'd train 0", "i'd train 1", "i'd dev 0"]
     assert [e.text for e in test] == ["mine"]
 
 
 def test_massive_has_a_test_row_for_each_recording(root, data):
-    train, _, test, _ = load_splits(data(name="massive", root=str(root), domain="shopping"))
+    train, _, test, *_ = load_splits(data(name="massive", root=str(root), domain="shopping"))
     assert [(e.text, e.slots) for e in train] == [("read my list", ())]
     assert [(e.id, e.asr) for e in test] == [("b", ("what's on <unk>",)), ("a", ("on",))]
     assert len({group_of(e, ENGLISH) for e in test}) == 1
@@ -138,5 +138,5 @@ def test_rasas_test_data_is_never_trained_on(write, data, tmp_path, is_named):
     block = "nlu:\n- intent: say\n  examples: |\n"
     write("training_data.yml", block + "".join(f"    - seen {n}\n" for n in range(10)))
     path = write("test_data.yml", block + "    - unseen\n")
-    train, dev, test, _ = load_splits(data(train=str(tmp_path), test=path if is_named else None))
+    train, dev, test, *_ = load_splits(data(train=str(tmp_path), test=path if is_named else None))
     assert [row.text.split()[0] for row in train + dev + test] == ["seen"] * 10 + ["unseen"]

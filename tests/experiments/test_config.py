@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from jaxslu.config import KEYS, Config
+from jaxslu.config import KEYS, PROJECT, Config
 from jaxslu.errors import UserError
 from jaxslu.experiments.config_file import load_config
 
@@ -16,7 +16,7 @@ def test_shipped_configs_load_by_file_and_by_name(path):
 
 
 def test_config_files_start_from_the_typed_defaults():
-    assert load_config("default") == Config()
+    assert load_config("default") == Config().changed(PROJECT)
 
 
 def test_arguments_and_overrides():
@@ -37,7 +37,7 @@ def test_arguments_and_overrides():
         ("--config.train=3", "unknown config key"),
         ("--config.train.epochs=2.5", "takes a whole number"),
         ("--config.train.epochs=0", "must be above 0"),
-        ("--config.train.epochs=None", "must be set"),
+        ("--config.train.batch_size=None", "must be set"),
         ("--config.train.epochs", "needs a value"),
         ("--config.train.learning_rate=nan", "finite"),
         ("--config.seed=-1", "0 or more"),

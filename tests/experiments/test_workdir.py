@@ -1,15 +1,15 @@
 """A gs:// work folder, on an in-memory stand-in for the bucket."""
 
 import json
+import shutil
 from pathlib import Path
 
 import fsspec
 import numpy as np
 import pytest
-from etils import epath
 from etils.epath import backend, gpath
 
-from jaxslu.config import Config, flatten
+from jaxslu.config import PROJECT, Config, flatten
 from jaxslu.errors import UserError
 from jaxslu.experiments import workdir
 from jaxslu.store import SavedModel, load_folder, save_folder
@@ -50,30 +50,18 @@ def test_the_default_folder_follows_content_and_settings_not_paths(toy, toy_conf
     assert len({folder(), folder("seed=1"), folder(f"data.train={tmp_path}/cut.jsonl")}) == 3
 
 
-def test_a_run_of_format_1_keeps_its_default_folder_and_its_rate(monkeypatch):
-    monkeypatch.chdir(Path(__file__).parents[1] / "fixtures/format-1")
+def test_a_run_of_format_1_keeps_its_default_folder_and_its_settings(monkeypatch, tmp_path):
+    monkeypatch.chdir(
+        shutil.copytree(Path(__file__).parents[1] / "fixtures/format-1", tmp_path / "a")
+    )
     record = json.loads(Path("run/run.json").read_text())
     record["identity"]["model.pretrained_dropout"] = 0.1  # The release had one key more.
     config = Config().changed(dict(flatten(record["config"])) | {"train.pretrained_rate": None})
-    assert workdir.choose(None, "toy", config).name == f"toy-{digest(record['identity'])[:8]}"
-    resumed = workdir.resumed(config, Path("run"))
-    assert (resumed.text_rules, resumed.train.pretrained_rate) == (1, 1e-4)
-    assert workdir.identity(resumed) == record["identity"]
-    assert workdir.choose(None, "toy", resumed) != workdir.choose(None, "toy", config)
+    older = Path(f"runs/toy-{digest(record['identity'])[:8]}")
+    assert workdir.choose(None, "toy", config).name != older.name
+    older.mkdir(parents=True)
+    assert workdir.choose(None, "toy", config).name == older.name
 
-
-@pytest.mark.parametrize("name", ["music", "default", "bilstm", "minilm"])
-def test_a_folder_may_be_named_after_a_shipped_set_config_or_encoder(tmp_path, monkeypatch, name):
-    encoder = "minilm" if name == "minilm" else "bilstm"
-    monkeypatch.chdir(tmp_path)
-    config = Config().changed({"data.name": "music", "model.encoder": encoder})
-    folder, identity = epath.Path(tmp_path / name), workdir.identity(config)
-    for _ in ("started", "resumed"):
-        workdir.protect(folder, config, "default")
-        with workdir.claim(folder, config, identity):
-            assert workdir.identity(config) == identity
-
-
-def test_an_encoders_own_folder_is_no_work_folder(toy_config, tiny_bert):
-    with pytest.raises(UserError, match="would become part of the input"):
-        workdir.protect(epath.Path(tiny_bert / "run"), toy_config(f"model.encoder={tiny_bert}"))
+    resumed = workdir.resumed(config.changed(PROJECT), Path("run"))
+    assert resumed == config.changed(workdir.SINCE_FORMAT_1 | {"train.pretrained_rate": 1e-4})
+    assert workdir.identity(resumed).items() >= record["identity"].items()

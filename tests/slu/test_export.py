@@ -29,20 +29,22 @@ print(json.dumps([list(understand(sentences)), np.concatenate(confidences).tolis
 
 
 @pytest.fixture
-def bert_model(toy_config, tiny_bert, tmp_path):
+def bert_model(request, toy_config, tiny_bert, tmp_path):
     """Untrained, and so with slots everywhere."""
-    task = registry.trainee(toy_config(f"model.encoder={tiny_bert}"))
-    saved = task._saved(task.initial_params())
-    saved.spec.update(
-        calibration=Calibration(0.5, 1, 2, 0.7, 0.3)._asdict(), familiar_words=["stop"]
-    )
+    intents = request.node.callspec.params["intents"]
+    task = registry.trainee(toy_config(f"model.encoder={tiny_bert}", f"model.intents={intents}"))
+    saved = task.completed(task._saved(task.initial_params()))
+    calibration = Calibration(0.5, 1, 2, 0.7, 0.3, 0.8, 0.4, 0.3, 0.2, -3)
+    saved.spec.update(calibration=calibration._asdict(), familiar_words=["stop"])
     save_folder(tmp_path / "model", saved)
     return tmp_path / "model"
 
 
-@pytest.mark.parametrize("encoder", ["bilstm", "bert"])
+@pytest.mark.parametrize(
+    ("encoder", "intents"), [("bilstm", "blend"), ("bert", "blend"), ("bert", "paper")]
+)
 def test_the_manuals_code_predicts_the_same_without_flax(
-    encoder, request, tmp_path, jaxslu_command
+    encoder, intents, request, tmp_path, jaxslu_command
 ):
     if encoder == "bert":
         folder, code = request.getfixturevalue("bert_model"), LOADING + PIECES + READING

@@ -93,12 +93,13 @@ def test_readings_are_distinct_and_their_probabilities_add_up(model):
     assert len({(r.intent, r.slots) for r in rich.readings}) == len(rich.readings) == 9
     chances = [reading.probability for reading in rich.readings]
     assert chances == sorted(chances, reverse=True)
-    assert sum(chances) == pytest.approx(1, abs=1e-4)
+    in_scope = sum(model.predict(["jazz"], intents=[own])[0].confidence for own in model.intents)
+    assert sum(chances) == pytest.approx(in_scope, rel=1e-4)
 
     (strict,) = model.predict(["jazz"], top_k=12, restrict_slots=True)
     with_genre = {r.intent for r in strict.readings for slot in r.slots if slot.type == "genre"}
     assert (len(strict.readings), with_genre) == (7, {"play"})
-    assert sum(r.probability for r in strict.readings) == pytest.approx(1, abs=1e-4)
+    assert sum(r.probability for r in strict.readings) == pytest.approx(in_scope, rel=1e-4)
 
 
 def test_restricted_intents_keep_their_confidence_and_restrict_the_slots(model):

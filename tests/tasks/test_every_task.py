@@ -59,7 +59,7 @@ def test_a_worse_model_gets_its_verdict_and_fails_the_check(task, data, tmp_path
 
 
 def test_the_saved_curves_reach_the_confidences(task, data):
-    learner = continued(task, data, "loss.recipe=baseline")
+    learner = continued(task, data, "loss.recipe=baseline", "train.folds=1", "model.intents=paper")
     saved = learner.export(learner.initial_params())
     calibration = saved.spec["calibration"]
     for kind in KINDS[task]:

@@ -79,6 +79,7 @@ class Fit:
 def run_of(task, folder, **train):
     config = Config(train=TrainConfig(**{"epochs": 3, "learning_rate": 0.1} | train))
     task.encoder_rate = config.train.learning_rate
+    task.epochs, task.rates = config.train.epochs, (config.train.learning_rate,) * 2
     return Run(task, config, epath.Path(folder))
 
 

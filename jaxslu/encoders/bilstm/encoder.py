@@ -65,14 +65,14 @@ class BiLSTMEncoder(Encoder):
         network = grown.network().clone(
             input_dropout=model.input_dropout, dropout=model.dropout, sharded=jax.device_count() > 1
         )
-        speller, rate = grown.speller(words), config.train.learning_rate
+        speller = grown.speller(words)
         if frozen is not None:
-            return Start(grown, network, speller, frozen.shape, rate, frozen)
+            return Start(grown, network, speller, frozen.shape, None, frozen)
         chances = model.word_dropout / np.maximum(model.word_dropout + uses, 1e-9)
         # Room for every word of the corpus lets the baseline and its rival share compiled steps.
         rows = len({*self.words.items, *words}) + 1
         shape = rows, model.word_size if table is None else table.shape[1]
-        return Start(grown, network, dataclasses.replace(speller, hide_chance=chances), shape, rate)
+        return Start(grown, network, dataclasses.replace(speller, hide_chance=chances), shape, None)
 
     def network(self) -> BiLSTMNetwork:
         return BiLSTMNetwork(self.alphabet.size, **self.sizes)

@@ -31,7 +31,7 @@ class TransformerEncoder(Encoder):
     tokenizer: str  # The text of tokenizer.json.
     family: str = "bert"
     cased: bool = False
-    kind = "bert"
+    kind, pretrained = "bert", True
 
     @classmethod
     def create(cls, model: ModelConfig) -> Origin:
