@@ -25,6 +25,7 @@ from jaxslu.profiling import timing
 from jaxslu.profiling.train import time_training
 from jaxslu.runtime.compiling import keep_compiled_programs, quick_jit
 from jaxslu.runtime.memory import reuse_freed_memory
+from jaxslu.runtime.mesh import replicate
 from jaxslu.training.loop import Trainer
 from jaxslu.training.run import Run
 
@@ -37,7 +38,6 @@ KEYS = flags.DEFINE_list("keys", "", "More config keys, as KEY=VALUE.")
 
 
 def batches_of(window):
-    window = jax.device_get(window)
     for step in range(window.count):
         yield window.layouts[window.shapes[step]].read(window.at(step, 0)[1])
 
@@ -46,6 +46,7 @@ def time_bare(trainer, windows):
     def take(window):
         trainer.state, _ = trainer.program(trainer.state, trainer.frozen, window)
 
+    windows = replicate(windows, trainer.mesh)
     jax.block_until_ready((take(windows[0]), trainer.state))
     began = time.perf_counter()
     jax.block_until_ready((list(map(take, windows)), trainer.state))

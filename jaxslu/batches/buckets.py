@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Int
 
-MOST_BUCKETS = 6
+MOST_BUCKETS = 8
 LEAST_BUDGET = 4096  # Positions that any batch may have, however short the usual row is.
 STEP_COST = 64  # The optimizer takes as long as this many positions do.
 

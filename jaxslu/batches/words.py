@@ -1,6 +1,5 @@
 """What an encoder reads. Zeros are valid padding in every array."""
 
-import itertools
 import math
 from collections.abc import Callable, Sequence, Sized
 from typing import Any, NamedTuple, Self
@@ -8,7 +7,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from jaxtyping import Int
 
-from jaxslu.batches.ragged import filled, offsets_of
+from jaxslu.batches.ragged import filled
 from jaxslu.errors import DataError
 
 MAX_WORDS = 1024  # In one utterance; a spoken request has about ten.
@@ -60,25 +59,22 @@ def find_distinct(
 ) -> Found:
     """Batches that need more than `room` get a multiple of it. Unset, it is a batch's size."""
     *steps, rows, width = words.shape
-    is_real = filled(lengths, width)
-    real = words[is_real].astype(np.intp)
-    edges = offsets_of(lengths.reshape(-1, rows).sum(axis=1))
-    # Without a sort: each word finds its last use in the batch, and those are numbered in order.
-    places = np.arange(len(real))
-    lasts, last_of = np.empty_like(places), np.empty(real.max(initial=0) + 1, np.intp)
-    for own in itertools.starmap(slice, itertools.pairwise(edges.tolist())):
-        last_of[real[own]] = places[own]
-        lasts[own] = last_of[real[own]]
-    kept = np.flatnonzero(lasts == places)
-    counts = np.diff(np.searchsorted(kept, edges))
+    # Without a sort: each batch ticks its words off in one list, whose first entry is the padding.
+    keys = ((words + 1) * filled(lengths, width)).reshape(-1, rows * width).astype(np.intp)
+    is_used, places = np.zeros(keys.max() + 1, bool), np.zeros(keys.max() + 1, np.int32)
+    counting, index, found = np.arange(rows * width, dtype=np.int32), np.empty(keys.shape, "i"), []
+    for own, out in zip(keys, index, strict=True):
+        is_used[own] = True
+        is_used[0] = False
+        found.append(used := is_used.nonzero()[0])
+        is_used[used], places[used] = False, counting[: len(used)]
+        places.take(own, out=out, mode="clip")
+    counts = np.fromiter(map(len, found), int)
     room = room or rows * width
     room = min(room * max(math.ceil(counts.max() / room), 1), rows * width)
-
-    batches, ranks = np.nonzero(filled(counts, room))
-    numbers, index = np.full((len(counts), room), -1), np.zeros(words.shape, np.int32)
-    numbers[batches, ranks], places[kept] = real[kept], ranks
-    index[is_real] = places[lasts]
-    return Found(numbers.reshape(*steps, room), counts.reshape(steps), index)
+    numbers = np.full((len(counts), room), -1)
+    numbers[filled(counts, room)] = np.concatenate(found) - 1
+    return Found(numbers.reshape(*steps, room), counts.reshape(steps), index.reshape(words.shape))
 
 
 def pad_to(array: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:

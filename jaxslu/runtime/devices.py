@@ -54,7 +54,7 @@ def may_have_accelerator() -> bool:
 
 
 def pace() -> Pace:
-    return Pace(1.2e11, 1e5, 5.0, 2.0, 1, 1) if on_cpu() else Pace(5e13, 1e6, 6.0, 0.5, 16, 8)
+    return Pace(1e11, 1e5, 2.5, 2.0, 1, 1) if on_cpu() else Pace(5e13, 1e6, 6.0, 0.5, 16, 8)
 
 
 def training_dtype(precision: str, work: int) -> str:

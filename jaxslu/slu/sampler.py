@@ -57,8 +57,8 @@ class Sampler:
         self.speller = blueprint.speller
         self.needed = np.append(positions_of(self.speller, arrays.words, arrays.offsets), 0)
         require_fit(self.needed, spec.encoder.most_positions, corpus.sequence)
-        self.intent_ids = _renumber(corpus.intents, spec.intents)
-        self.tag_ids = _renumber(bio_tags(corpus.slot_types), bio_tags(spec.slot_types))
+        tag_ids = _renumber(bio_tags(corpus.slot_types), bio_tags(spec.slot_types))
+        self.tag_ids = None if corpus.slot_types == spec.slot_types else tag_ids
         self.unknown_is_outside = config.loss.pseudo_labels == "plain"
 
         self.loss = loss = config.loss.weights._asdict()
@@ -66,6 +66,7 @@ class Sampler:
             loss[name] *= config.loss.intent_scale if spec.intents else 0
         loss["slot_transcript"] = float(bool(spec.slot_types))
         loss["slot_asr"] *= loss["slot_transcript"]
+        self._weigh(_renumber(corpus.intents, spec.intents)[arrays.intents])
         self.paired = loss["kl"] > 0  # The KL term needs each hypothesis beside its transcript.
         if self.paired and self.batch_size % 2:
             raise UserError("the KL term trains on pairs, so train.batch_size must be even")
@@ -127,30 +128,34 @@ class Sampler:
         return pad_rows(getattr(self.arrays, name), starts, lengths, width), lengths
 
     def _targets(self, sequences: Sequences, width: int) -> Targets:
-        arrays, loss = self.arrays, self.loss
-        is_hypothesis, rows = sequences >= self.rows, self.owners[sequences]
-        heard = np.maximum(arrays.heard[rows], 1)
-        differing, equal = arrays.differing[rows] / heard, self.equal[rows] / heard
-        intents = self.intent_ids[arrays.intents[rows]]
-        tags, lengths = self._rows("tags", sequences, width)
-        tags = self.tag_ids.take(tags)
-        # The loss is a mean over rows, and a row of a smaller batch must count for no more.
-        share = (lengths > 0) * (sequences.shape[-1] / self.batch_size)
-
-        def weights(transcript: Any, hypothesis: float) -> Float[np.ndarray, "steps rows"]:
-            weight = np.where(is_hypothesis, hypothesis * differing, transcript)
-            return (weight * share).astype(np.float32)
-
+        tags, _ = self._rows("tags", sequences, width)
+        if self.tag_ids is not None:
+            tags = self.tag_ids.take(tags)
         if self.unknown_is_outside:  # But a row without slot labels says nothing about slots.
-            labelled = arrays.tags.take(arrays.offsets[rows], mode="clip") != UNKNOWN_TAG
+            firsts = self.arrays.offsets[self.owners[sequences]]
+            labelled = self.arrays.tags.take(firsts, mode="clip") != UNKNOWN_TAG
             tags[(tags == UNKNOWN_TAG) & labelled[..., None]] = 0
+        # The loss is a mean over rows, and a row of a smaller batch must count for no more.
+        share = np.float32(sequences.shape[-1] / self.batch_size)
+        weights = (own.take(sequences) * share for own in self.weights)
+        return Targets(self.intents.take(sequences), tags, *weights)
+
+    def _weigh(self, intents: Int[np.ndarray, " rows"]) -> None:
+        """Each sequence's intent, and its weight in each term of the loss."""
+        arrays, loss, heard = self.arrays, self.loss, np.maximum(self.arrays.heard, 1)
+        equal, differing = self.equal / heard, arrays.differing / heard
+
+        def weights(transcript: Any, hypothesis: Any) -> Float[np.ndarray, " sequences+1"]:
+            of_hypotheses = np.repeat(hypothesis * differing, arrays.differing)
+            each = np.concatenate([np.broadcast_to(transcript, self.rows), of_hypotheses, [0]])
+            return (each * (self.lengths > 0)).astype(np.float32)
+
         on_transcript = loss["intent_transcript"] + loss["intent_asr"] * equal
-        return Targets(
-            intents=np.maximum(intents, 0),
-            tags=tags,
-            intent_weights=weights(on_transcript, loss["intent_asr"]) * (intents >= 0),
-            slot_weights=weights(loss["slot_transcript"], loss["slot_asr"]),
-            kl_weights=weights(0, loss["kl"]),
+        self.intents = np.append(np.maximum(intents, 0)[self.owners], np.int32(0))
+        self.weights = (
+            weights(on_transcript * (intents >= 0), loss["intent_asr"] * (intents >= 0)),
+            weights(loss["slot_transcript"], loss["slot_asr"]),
+            weights(0, loss["kl"]),
         )
 
 

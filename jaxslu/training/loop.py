@@ -69,15 +69,13 @@ class Trainer:
             yield call
 
     def window(self, steps: range) -> tuple[Window, Call]:
-        """On the devices."""
+        """On the host. The call places it, several times faster than `jax.device_put` would."""
         window, batches = self.feed.window(steps)
         counts = (
             (np.count_nonzero(words.lengths), words.lengths.sum(), words.index.size)
             for words, _ in batches
         )
-        return replicate(window, self.mesh), Call(
-            steps, *map(int, sum(map(np.array, counts), np.zeros(3)))
-        )
+        return window, Call(steps, *map(int, sum(map(np.array, counts), np.zeros(3))))
 
     def save(self, is_scored: bool) -> None:
         for at, run in enumerate(self.runs):

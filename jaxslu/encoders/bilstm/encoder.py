@@ -66,6 +66,9 @@ class BiLSTMEncoder(Encoder):
             input_dropout=model.input_dropout, dropout=model.dropout, sharded=jax.device_count() > 1
         )
         speller = grown.speller(words)
+        # Characters are most of what a step's input weighs.
+        narrow = speller.chars.astype(np.min_scalar_type(alphabet.size + 1))
+        speller = dataclasses.replace(speller, chars=narrow)
         if frozen is not None:
             return Start(grown, network, speller, frozen.shape, None, frozen)
         chances = model.word_dropout / np.maximum(model.word_dropout + uses, 1e-9)
