@@ -75,7 +75,9 @@ class Blueprint(NamedTuple):
         return words._replace(distinct=words.distinct._replace(vectors=vectors))
 
 
-def draw_up(config: Config, origin: Origin, words: list[str], uses: Uses, rows: int) -> Blueprint:
+def draw_up(
+    config: Config, origin: Origin, words: list[str], uses: Uses, rows: int = 0
+) -> Blueprint:
     """`words` are the corpus's different words. An epoch has about so many `rows`, if not 0."""
     start, train = (
         origin.encoder.start(config, words, uses, origin.weights.get(TABLE)),

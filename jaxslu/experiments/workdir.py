@@ -63,10 +63,13 @@ def choose(given: str | None, config_name: str, config: Config) -> epath.Path:
         folder = epath.Path(given)
     else:
         stem = Path(config_name).name.replace(".py", "").replace(":", "-")
-        keys = identity(_as_format_1(config, Config().flat() | {"train.pretrained_rate": 1e-4}))
-        older = {key: value for key, value in keys.items() if key not in SINCE_FORMAT_1}
-        if not (folder := epath.Path(f"runs/{stem}-{digest(older)[:8]}")).exists():
-            folder = epath.Path(f"runs/{stem}-{digest(identity(config))[:8]}")
+        rate = {"train.pretrained_rate": 1e-4}
+        older = (identity(_as_format_1(config, own.flat() | rate)) for own in (config, Config()))
+        names = [{k: v for k, v in keys.items() if k not in SINCE_FORMAT_1} for keys in older]
+        *before, folder = (
+            epath.Path(f"runs/{stem}-{digest(own)[:8]}") for own in (*names, identity(config))
+        )
+        folder = next((own for own in before if own.exists()), folder)
     return folder if is_remote(folder) else folder.expanduser().resolve()
 
 

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from jaxtyping import Float, Int
-from scipy import sparse
 
 from jaxslu.batches.ragged import offsets_of
 
@@ -65,15 +64,17 @@ class Grams(NamedTuple):
         places = xp.minimum(xp.searchsorted(self.keys, keys), count - 1)
         return xp.where(self.keys[places] == keys, places, count)
 
-    def matrix(self, bags: Bags) -> sparse.csr_array:
-        """[sentences, grams]. Letters and words each have half of a row's squared length.
+    def matrix(self, bags: Bags) -> Any:
+        """Sparse [sentences, grams]. Letters and words each have half of a row's squared length.
 
         Unknown n-grams take their share of it, so an unfamiliar sentence has a short row.
         """
+        from scipy import sparse  # A model without n-grams starts sooner without it.
+
         places, count = self.find(bags.keys), len(bags.sizes)
         values = self.rarities[places]
         halves = np.repeat(2 * np.arange(count), bags.sizes) + (bags.keys & 1)
-        values /= np.sqrt(2 * np.bincount(halves, values**2))[halves]
+        values /= np.sqrt(2 * np.bincount(halves, values**2) + 1e-12)[halves]
         is_known = places < len(self.keys)
         starts = offsets_of(is_known)[offsets_of(bags.sizes)]
         return sparse.csr_array(

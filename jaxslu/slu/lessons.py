@@ -13,6 +13,7 @@ from jaxslu.slu.linear import Lessons
 from jaxslu.slu.spec import Spec
 
 MOST_SENTENCES = 40_000  # Beyond that the network has little to gain from the linear model.
+MOST_LOGITS = 2**26  # For the sake of memory, thousands of intents get fewer sentences.
 HYPOTHESES = 2  # Of each row, while there is room.
 HEARD_WEIGHT = 0.1  # Of a row's hypotheses together. More would cost accuracy on transcripts.
 NAME_WEIGHT = 0.7  # An intent's name is one more example, but yields to a row that says the same.
@@ -28,6 +29,7 @@ def lessons_of(
 ) -> Lessons:
     """The `kept` rows of the corpus, or a sample of them, then `more`, then the intents' names."""
     arrays, number = corpus.arrays, {name: at for at, name in enumerate(spec.intents)}
+    most = min(most, MOST_LOGITS // len(number))
     rows = np.flatnonzero(kept & (arrays.intents >= 0))
     rows = np.sort(np.random.default_rng(0).permutation(rows)[:most])
     each = hears * min(most // max(len(rows), 1) - 1, HYPOTHESES)

@@ -55,7 +55,7 @@ def toy(tmp_path, offline):
 
 def test_a_prepared_set_is_read_through_a_feature_mapping(toy, data):
     settings = data(train="tfds:toy", features="text=words,tags=ner")
-    train, dev, test, _ = load_splits(settings)
+    train, dev, test, *_ = load_splits(settings)
     assert [e[:3] for e in train] == [("play café", "play", ((5, 9, "genre", None),))]
     assert ([e.intent for e in dev], test) == ([None], [])
     assert (

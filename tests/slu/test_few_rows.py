@@ -2,6 +2,7 @@
 
 import json
 import random
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -262,3 +263,11 @@ def test_advice_names_the_rows_and_words():
     assert weak == [["play", "1", "0"], ["stop", "2", "50"]]
     heard = [answered(1, "play jazz", "a", "a", heard=text) for text in ("lay jas", "play jas")]
     assert advice.lost_words(heard, english).rows == [["jazz", "2", "2"], ["play", "1", "2"]]
+
+
+def test_the_same_command_again_gives_the_same_model_from_the_last_checkpoints(bot, tmp_path):
+    again = shutil.copytree(bot, tmp_path / "run", ignore=shutil.ignore_patterns("model"))
+    flags = ["--config=default", f"--config.data.train={BOT}", f"--workdir={again}"]
+    train.command.run(train.main, flags)
+    for name in "model/weights.safetensors", "metrics.json":
+        assert (again / name).read_bytes() == (bot / name).read_bytes()

@@ -59,13 +59,13 @@ def test_a_worse_model_gets_its_verdict_and_fails_the_check(task, data, tmp_path
 
 
 def test_the_saved_curves_reach_the_confidences(task, data):
-    learner = continued(task, data, "loss.recipe=baseline", "train.folds=1", "model.intents=paper")
-    saved = learner.export(learner.initial_params())
-    calibration = saved.spec["calibration"]
+    learner = continued(task, data, "loss.recipe=baseline", "train.folds=1")
+    trials = learner.trials(params := learner.initial_params())
+    calibration = learner.export(params, trials).spec["calibration"]
     for kind in KINDS[task]:
         assert calibration[f"{kind}_slope"] != 1
         calibration |= {f"{kind}_slope": 0, f"{kind}_shift": 0}
-    outcomes = learner.evaluate(saved).views["transcript"].outcomes
+    outcomes = learner.on_dev(trials).views["transcript"].outcomes
     assert all({*outcomes[kind].confidences} == {0.5} for kind in KINDS[task])
 
 
