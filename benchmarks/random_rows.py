@@ -11,9 +11,10 @@ LENGTHS = range(12, 17)
 
 
 def random_config(folder, keys):
-    """Writes the rows into `folder`. Each of `keys` is KEY=VALUE."""
+    """The paper's network, on rows written into `folder`. Each of `keys` is KEY=VALUE."""
     _write_rows(path := Path(folder, "rows.jsonl"))
-    return load_config("default", [f"--config.{key}" for key in (f"data.train={path}", *keys)])
+    keys = "data.name=None", f"data.train={path}", *keys
+    return load_config("snips", [f"--config.{key}" for key in keys])
 
 
 def _write_rows(path):

@@ -21,7 +21,9 @@ def redo_rows[T](redo: Callable[..., T], flags: Array, shared: Any, inputs: Any,
         def next_row(carry: tuple[Array, T]) -> tuple[Array, T]:
             flags, results = carry
             row = jnp.unravel_index(flags.argmax(), flags.shape) if flags.ndim else ()
-            found = redo(shared, jax.tree.map(lambda array: array[row], inputs))
+            # With one row nothing here varies, and XLA would run it always, before the loop.
+            own = jax.tree.map(lambda array: array[row], inputs)
+            found = redo(*lax.optimization_barrier((shared, own, flags))[:2])
             results = jax.tree.map(lambda old, new: old.at[:, :, *row].set(new), results, found)
             return flags.at[row].set(False), results
 

@@ -192,3 +192,11 @@ ROOT = Path(__file__).parents[2]
 def test_a_light_import_and_a_batch_on_two_devices():
     environment = {**os.environ, "JAX_NUM_CPU_DEVICES": "2", "JAX_PLATFORMS": "cpu"}
     subprocess.run([sys.executable, "-c", SHARDED], cwd=ROOT, env=environment, check=True)
+
+
+def test_a_lone_rows_slow_path_stays_inside_its_loop():
+    """The compiler would move it out, where it runs whether or not the row needs it."""
+    arguments = jnp.zeros((1, 6, 3)), jnp.zeros((3, 3)), jnp.array([6])
+    program = crf.log_partition.lower(*arguments).compile().as_text()
+    assert "crf_logspace" in program
+    assert "crf_logspace" not in program[program.index("ENTRY") :]
