@@ -75,11 +75,13 @@ def main(arguments: list[str]) -> None:
     scorer.require_labels(result.views.values(), data)
     if ERRORS.value:
         write_records(ERRORS.value, result.mistakes(rows))
-    changed = list(result.changes())
-    record = result.to_json() | ({"changed": changed} if result.baseline else {})
-    print(json.dumps(record, indent=2) if JSON.value else render_table(summary(result)))
-    if changed and FAIL_IF_WORSE.value and not JSON.value:
-        print(render_table(changes(result, changed)))
+    if JSON.value:
+        more = {"changed": list(result.changes())} if result.baseline else {}
+        print(json.dumps(result.to_json() | more, indent=2))
+    else:
+        print(render_table(summary(result)))
+        if FAIL_IF_WORSE.value and (changed := list(result.changes())):
+            print(render_table(changes(result, changed)))
     if FAIL_IF_WORSE.value and (losses := result.regressions()):
         print(f"Worse than the baseline: {'; '.join(losses)}.", file=sys.stderr)
         sys.exit(WORSE)

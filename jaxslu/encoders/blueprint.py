@@ -79,10 +79,8 @@ def draw_up(
     config: Config, origin: Origin, words: list[str], uses: Uses, rows: int = 0
 ) -> Blueprint:
     """`words` are the corpus's different words. An epoch has about so many `rows`, if not 0."""
-    start, train = (
-        origin.encoder.start(config, words, uses, origin.weights.get(TABLE)),
-        config.train,
-    )
+    train = config.train
+    start = origin.encoder.start(config, words, uses, origin.weights.get(TABLE))
     usual = PRETRAINED if start.encoder.pretrained else FROM_SCRATCH
     enough = math.ceil(usual.least_steps / math.ceil(rows / train.batch_size)) if rows else 0
     rate = usual.rate if train.learning_rate is None else train.learning_rate

@@ -60,7 +60,8 @@ class Decoder:
         scored = Scored(logits, np.fromiter(map(len, sentences), np.int32), novel, [], summaries)
         for places, found in self.runner.run(self.network, "__call__", sentences):
             if found.intents is not None:
-                logits[places], summaries[places] = (x[: len(places)] for x in found[::2])
+                logits[places] = found.intents[: len(places)]
+                summaries[places] = found.summaries[: len(places)]
             if found.emissions is not None:
                 scored.emissions.append((places, found.emissions))
         if self._linear is None:

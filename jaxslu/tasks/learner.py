@@ -48,9 +48,8 @@ class Learner[R: Row, M: Model, C](abc.ABC):
     # The kinds of label whose confidences get a `Curve`. `Task.restore` finds it in the spec.
     calibrated: tuple[str, ...] = ()
     hears_marks = False  # Whether a simulated dev or test hypothesis keeps periods and commas.
-    folds: Sequence[
-        "Learner[R, M, C]"
-    ] = ()  # Under cross-validation, each leaves out its own dev rows.
+    # Under cross-validation, each leaves out its own dev rows.
+    folds: Sequence["Learner[R, M, C]"] = ()
 
     def __init__(self, task: Task[R, M], config: Config, before: SavedModel | None = None) -> None:
         if config.train.init_from and not before:
